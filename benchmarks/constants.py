@@ -12,9 +12,9 @@ from scipy.special import softmax
 from benchmarks.harness import SCORED
 from benchmarks.scored import scored_city
 from urbanzones.methods import auto
-from urbanzones.models.ground_use import FITTED, Constants, Survey, ground_use
-from urbanzones.models.prior import SHARES
-from urbanzones.space.ground import Ground
+from urbanzones.models.auto.evidence import FITTED, Constants, Survey, ground_use
+from urbanzones.models.auto.prior import SHARES
+from urbanzones.models.auto.sample_points import Ground
 
 START = Constants(np.log(30), 0, 0.5, 0.5, -1, 2, 1.5, (-2,) * 5, (0,) * 5, (1,) * 5)
 """Round guesses. Every fit starts from them and is held gently to them, so none remembers a city left out."""

@@ -2,6 +2,6 @@
 
 import sys
 
-from urbanzones_dashboard.server import page_for
+from urbanzones_dashboard.app.server import page_for
 
 page_for(tuple(sys.argv[1:])).servable(title="urbanzones")

@@ -11,7 +11,7 @@ from urbanzones import Study, simulate_city
 from urbanzones.city import Activity
 from urbanzones.simulation.change import plant_changes
 from urbanzones.space.overlay import zone_labels
-from urbanzones.space.zones import make_zones
+from urbanzones.space.zones.zoning import make_zones
 
 SEED = 2
 N_POIS = 3000

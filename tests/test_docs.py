@@ -40,7 +40,7 @@ def checkout(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[11:60])
 def test_commands_run(command, checkout, monkeypatch):
-    monkeypatch.setattr("urbanzones_dashboard.server.serve", lambda study, **options: study.result)
+    monkeypatch.setattr("urbanzones_dashboard.app.server.serve", lambda study, **options: study.result)
     arguments = shlex.split(command, comments=True)[1:]
     assert main(arguments) == 0
     if "--out" in arguments:

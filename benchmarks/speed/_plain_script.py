@@ -16,7 +16,7 @@ from urbanzones.city import City
 from urbanzones.models.clustering import LARGEST_K, STARTS
 from urbanzones.models.svm import COSTS, GAMMAS, INNER_FOLDS, scaled
 from urbanzones.parallel import thread_count
-from urbanzones.space.parcels import MAIN_ROADS
+from urbanzones.space.zones.parcels import MAIN_ROADS
 
 
 def polygonised(city: City) -> gpd.GeoDataFrame:

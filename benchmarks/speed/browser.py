@@ -20,9 +20,9 @@ from benchmarks.harness import Row, glove_paper_city
 from benchmarks.speed._stopwatch import megabytes, step_k, until_idle, until_repaint, wait_for_map
 from tests.dashboard.driving import App, Server, launch
 from urbanzones import Study, simulate_city
-from urbanzones.export.map_data import COLOURINGS, colour_zones
 from urbanzones.methods import METHODS, get_method
-from urbanzones_dashboard.outlines import outlines
+from urbanzones.views.colourings import COLOURINGS, colour_zones
+from urbanzones_dashboard.map.outlines import outlines
 from urbanzones_dashboard.tabs import TABS
 
 Figures = Iterator[tuple[str, str]]

@@ -14,8 +14,8 @@ from benchmarks.harness import CITIES, Row, glove_paper_city, timed
 from urbanzones.city import City, coordinates
 from urbanzones.io.loading import load_city
 from urbanzones.space.cooccurrence import count_pairs, straight_pairs
-from urbanzones.space.network import RoadNetwork
-from urbanzones.space.snapping import snap
+from urbanzones.space.network.graph import RoadNetwork
+from urbanzones.space.network.snapping import snap
 
 DISTANCE = 150
 STEP = "Snapping and co-occurrence"

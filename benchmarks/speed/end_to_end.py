@@ -20,8 +20,8 @@ from urbanzones import Study, simulate_city
 from urbanzones.city import City
 from urbanzones.evaluation.activity import curves
 from urbanzones.evaluation.scores import cluster_agreement
-from urbanzones.space.parcels import HECTARE
-from urbanzones.space.zones import assign
+from urbanzones.space.zones.parcels import HECTARE
+from urbanzones.space.zones.zoning import assign
 
 SLACK = 0.05
 """How far NMI and kappa may fall short of the script's and count as equal."""

@@ -15,7 +15,7 @@ from scipy.special import gammaln
 from benchmarks.harness import Row, timed
 from benchmarks.speed.groups import PAPER_SCALE, topic_cities
 from urbanzones.city import coordinates
-from urbanzones.models.spatial_lda import SpatialLDA
+from urbanzones.models.topics.spatial_lda import SpatialLDA
 from urbanzones.parallel import thread_count
 from urbanzones.space.groups import Dendrograms
 

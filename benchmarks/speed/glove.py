@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.harness import Row, timed
 from benchmarks.speed.cooccurrence import along_roads, cities
 from urbanzones.city import City
-from urbanzones.models.glove import GloVe
+from urbanzones.models.embeddings.glove import GloVe
 
 
 def rows(seed: int, slow: bool = False) -> Iterator[Row]:

@@ -9,7 +9,7 @@ from benchmarks.harness import CITIES, Row, lda_paper_city, timed
 from benchmarks.speed.cooccurrence import real_city
 from urbanzones.city import City, coordinates
 from urbanzones.space.groups import Dendrograms
-from urbanzones.space.zones import assign, make_zones
+from urbanzones.space.zones.zoning import assign, make_zones
 
 PAPER_SCALE = "paper scale (simulated)"
 

@@ -10,8 +10,8 @@ import shapely
 
 from benchmarks.harness import CITIES, Row, timed
 from benchmarks.speed.cooccurrence import real_city
-from urbanzones.space.parcels import HECTARE, MAIN_ROADS
-from urbanzones.space.zones import make_zones
+from urbanzones.space.zones.parcels import HECTARE, MAIN_ROADS
+from urbanzones.space.zones.zoning import make_zones
 
 NEAR_ROAD = 20
 

@@ -9,14 +9,19 @@ import jinja2
 import param
 from panel.custom import JSComponent
 
-from urbanzones.export.words import plain
+from urbanzones.messages import Message
+from urbanzones.views.text import plain
 from urbanzones_dashboard.wording import field, on_page
 
 STATIC = Path(__file__).with_name("static")
 OVERLAY = {"position": "absolute", "inset": "0", "height": "auto", "z-index": "20", "pointer-events": "none"}
 """The styles of a `Markup` that lies over its siblings."""
 _TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("urbanzones_dashboard"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    loader=jinja2.PackageLoader("urbanzones_dashboard"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: on_page(value) if isinstance(value, Message) else value,
 )
 _TEMPLATES.filters |= {
     "count": "{:,.0f}".format,

@@ -12,8 +12,8 @@ from panel.viewable import Viewable, Viewer
 from urbanzones import Study
 from urbanzones.errors import MissingInputError
 from urbanzones_dashboard.markup import OVERLAY, Markup
-from urbanzones_dashboard.runner import log, message
-from urbanzones_dashboard.store import Snapshot, Store
+from urbanzones_dashboard.state.runner import log, message
+from urbanzones_dashboard.state.store import Snapshot, Store
 
 PATIENCE = 0.5
 """The longest, in seconds, that a view waits for the map."""

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from urbanzones.errors import InputError as InputError
-    from urbanzones.models.spatial_lda import SpatialLDA as SpatialLDA
+    from urbanzones.models.topics.spatial_lda import SpatialLDA as SpatialLDA
     from urbanzones.simulation.city import simulate_city as simulate_city
     from urbanzones.space.cooccurrence import network_cooccurrence as network_cooccurrence
     from urbanzones.study import Study as Study
 
 _HOMES = {
     "InputError": "errors",
-    "SpatialLDA": "models.spatial_lda",
+    "SpatialLDA": "models.topics.spatial_lda",
     "Study": "study",
     "network_cooccurrence": "space.cooccurrence",
     "simulate_city": "simulation.city",

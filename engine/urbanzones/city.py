@@ -9,6 +9,8 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
+from urbanzones.messages import Text
+
 
 @dataclass(frozen=True, eq=False)
 class Activity:
@@ -23,7 +25,7 @@ class Activity:
     places: pd.DataFrame
     records: pd.DataFrame
     events: bool = False
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ class City:
     credit: str = ""
     """The attribution that maps must carry."""
     simulated: bool = False
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
     """What was chosen or dropped while reading, in sentences for the user."""
     inspection: dict[str, Any] | None = None
     """How the POI file was read, as `urbanzones inspect --json` prints it."""

@@ -1,16 +1,34 @@
 """The errors that the product raises on purpose."""
 
+from typing import Any
+
+from urbanzones.messages import Message, Setting
+
 
 class InputError(ValueError):
-    """A refusal. Its message is one or two lines that name the file, the cause and the remedy."""
+    """A refusal: one or two lines that name the file, the cause and the remedy.
+
+    It takes the arguments of a `Message`, and keeps that as `message`. `str(error)` words it for the
+    terminal.
+    """
+
+    def __init__(self, key: str | Message, /, **values: Any) -> None:
+        if isinstance(key, str) and not values:  # TRANSITION
+            key, values = "{text}", {"text": key}
+        self.message = key if isinstance(key, Message) else Message(key, severity="error", **values)
+        super().__init__(self.message)
 
 
 class MissingInputError(InputError):
-    """A result needs a layer that the study lacks; `role` says which, such as "roads"."""
+    """A result needs a layer that the study lacks. Its message is about that layer's setting."""
 
-    def __init__(self, message: str, role: str = "") -> None:
-        super().__init__(message)
-        self.role = role
+    def __init__(self, key: str | Message, role: str = "", /, **values: Any) -> None:  # TRANSITION
+        super().__init__(key, **values | ({"about": Setting(role)} if role else {}))
+
+    @property
+    def role(self) -> str:
+        """The missing layer, such as "roads"."""
+        return next((subject.name for subject in self.message.about if isinstance(subject, Setting)), "")
 
 
 class Cancelled(BaseException):

@@ -1,6 +1,7 @@
 """The largest inputs that are accepted. Each lies far above a real city, and is checked before the work."""
 
 from urbanzones.errors import InputError
+from urbanzones.messages import Text
 
 MAX_FILE_BYTES = 4 * 2**30
 """A file that is read whole. Parquet files are read by parts, so only their rows count."""
@@ -21,7 +22,13 @@ MAX_NETWORK_DISTANCE = 5_000
 """Metres along roads."""
 
 
-def check_limit(amount: float, limit: float, what: str, remedy: str) -> None:
+def check_limit(amount: float, limit: float, what: Text, remedy: Text) -> None:
     """Refuse an amount past its limit. `what` names the input and the unit: "pois.csv: rows"."""
     if amount > limit:
-        raise InputError(f"{what}: {amount:,.0f} is past the limit of {limit:,.0f}. {remedy}")
+        raise InputError(
+            "{what}: {amount:,.0f} is past the limit of {limit:,.0f}. {remedy}",
+            what=what,
+            amount=amount,
+            limit=limit,
+            remedy=remedy,
+        )

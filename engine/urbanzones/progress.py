@@ -11,17 +11,23 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from urbanzones.errors import Cancelled
+from urbanzones.messages import Text
 
 
 @dataclass(eq=False)
 class Step:
     """One running step. `partial` is an early result, such as a topic model after its first sweeps."""
 
-    title: str
+    message: Text
     total: float | None = None
     done: float = 0
     partial: Any = None
     finished: bool = False
+
+    @property
+    def title(self) -> str:
+        """What the step does, worded for the terminal."""
+        return str(self.message)
 
     def advance(self, amount: float = 1, partial: Any = None) -> None:
         """Report progress, and raise `Cancelled` if the user has asked to stop."""
@@ -65,7 +71,7 @@ def _tell(running: Step) -> None:
 
 
 @contextmanager
-def step(title: str, total: float | None = None) -> Iterator[Step]:
+def step(title: Text, total: float | None = None) -> Iterator[Step]:
     """Announce a step, in words for the user: "Cutting parcels"."""
     running = Step(title, total)
     running.advance(0)

@@ -3,7 +3,7 @@ import pytest
 
 from urbanzones.analysis import experiments
 from urbanzones.analysis.experiments import LDA, SPATIAL, run_experiments
-from urbanzones.export.paper_figures import write_experiments
+from urbanzones.export.figures.paper_figures import write_experiments
 from urbanzones.simulation import datasets
 
 

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-from urbanzones_dashboard.outlines import outlines
+from urbanzones_dashboard.map.outlines import outlines
 
 PATIENCE_MS = 120_000
 expect.set_options(timeout=PATIENCE_MS / 2)

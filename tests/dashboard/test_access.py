@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from urbanzones_dashboard.access import is_local
+from urbanzones_dashboard.app.access import is_local
 
 APP = Path(__file__).parents[2] / "dashboard" / "app.py"
 

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from urbanzones.export.map_data import colour_zones
+from urbanzones.views.colourings import colour_zones
 
 
 def test_the_last_of_fifty_changes_wins(app, town_study):

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from urbanzones import InputError
-from urbanzones_dashboard.staging import Request, Uploads
+from urbanzones_dashboard.data.uploads import Request, Uploads
 from urbanzones_dashboard.wording import on_page
 
 RIGHT_BOUNDS = [108.92118, 34.24005, 108.97823, 34.27999]

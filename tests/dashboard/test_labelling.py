@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.dashboard.driving import Server
 from urbanzones import Study
-from urbanzones_dashboard.outlines import outlines
+from urbanzones_dashboard.map.outlines import outlines
 
 MARKUP = '<img src=x onerror="window.ran=1"><b>$$x$$ @id {{7*7}} 港口'
 

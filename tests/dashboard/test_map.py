@@ -9,10 +9,10 @@ from PIL import Image
 from playwright.sync_api import expect
 from pyproj import Geod, Transformer
 
-from urbanzones.export.choices import Choices
-from urbanzones.export.map_data import COLOURINGS, colour_zones
 from urbanzones.space.cooccurrence import neighbours
-from urbanzones_dashboard.outlines import outlines, poi_positions
+from urbanzones.views.choices import Choices
+from urbanzones.views.colourings import COLOURINGS, colour_zones
+from urbanzones_dashboard.map.outlines import outlines, poi_positions
 
 
 def colours_of(study, *arguments, **changes):

@@ -1,7 +1,7 @@
 import numpy as np
 import shapely
 
-from urbanzones_dashboard.outlines import outlines, paths
+from urbanzones_dashboard.map.outlines import outlines, paths
 
 
 def test_paths_keep_holes_and_parts():

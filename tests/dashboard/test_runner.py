@@ -9,7 +9,7 @@ from tornado.websocket import WebSocketClosedError
 
 from urbanzones import InputError
 from urbanzones.progress import step
-from urbanzones_dashboard.runner import Runner, message
+from urbanzones_dashboard.state.runner import Runner, message
 
 
 class QueueLoop:
@@ -89,7 +89,7 @@ def test_a_failure_becomes_a_message(loop, error, words):
 
 
 def test_a_write_to_a_closed_tab_is_not_logged_but_other_failures_are(caplog):
-    import_module("urbanzones_dashboard.server")
+    import_module("urbanzones_dashboard.app.server")
 
     async def forget(error):
         asyncio.get_running_loop().create_future().set_exception(error)

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from urbanzones.export import plot_data
-from urbanzones.export.choices import Choices
-from urbanzones.export.map_data import colour_zones
-from urbanzones.models.vectors import nearest
-from urbanzones_dashboard.outlines import outlines
+from urbanzones.models.embeddings.vectors import nearest
+from urbanzones.views import chart_tables
+from urbanzones.views.choices import Choices
+from urbanzones.views.colourings import colour_zones
+from urbanzones_dashboard.map.outlines import outlines
 
 
 def until(app, condition):
@@ -77,7 +77,7 @@ def test_topic_bars_appear_while_the_sampler_runs(app):
 
 def test_embedding_of_categories(app, town_study):
     app.open_tab("Embedding")
-    points = plot_data.category_points(town_study)
+    points = chart_tables.category_points(town_study)
     assert app.column("cloud-points", "title") == points["category"].tolist()
     assert len(app.column("cloud-names", "text")) > 5
 

@@ -10,7 +10,7 @@ from tests.dashboard.test_tabs import cell, outlined, shows, until
 from urbanzones import Study
 from urbanzones.analysis.change import change
 from urbanzones.simulation.change import plant_changes
-from urbanzones_dashboard.store import Store
+from urbanzones_dashboard.state.store import Store
 from urbanzones_dashboard.tabs import TABS
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -89,7 +89,7 @@ def test_markup_in_categories_and_labels_stays_text(town, serve):
 def test_a_hidden_tab_computes_nothing_until_it_is_shown(town, title, monkeypatch):
     store, snapshots = Store(Study(town)), []
     monkeypatch.setattr(store, "snapshot", lambda **options: snapshots.append(options))
-    monkeypatch.setattr("urbanzones_dashboard.runner.Runner.run", lambda *work, **options: None)
+    monkeypatch.setattr("urbanzones_dashboard.state.runner.Runner.run", lambda *work, **options: None)
     tab = TABS[title](store, active=False)
     tab.__panel__()
     store.change(n_clusters=3)

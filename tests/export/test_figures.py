@@ -15,12 +15,12 @@ from PIL import Image
 from pyproj import CRS, Proj
 
 from urbanzones.city import City
-from urbanzones.export import maps
 from urbanzones.export.bundle import figure_bytes
 from urbanzones.export.catalogue import FIGURES
-from urbanzones.export.choices import USUAL
-from urbanzones.export.map_data import Colouring
-from urbanzones.export.style import new_figure, styled, to_bytes
+from urbanzones.export.figures import maps
+from urbanzones.export.figures.style import new_figure, styled, to_bytes
+from urbanzones.views.choices import USUAL
+from urbanzones.views.colourings import Colouring
 
 
 def drawn(draw, data):

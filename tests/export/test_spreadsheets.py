@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from urbanzones.export.spreadsheets import table_to_bytes
+from urbanzones.export.tables.spreadsheets import table_to_bytes
 
 FORMULAS = ["=1+1", "+cmd|' /C calc'!A0", "-2+3", "@SUM(A1)", "\t=1", " =1", "＝1"]
 MARKUP = ["{=SUM(A1)}", "<r><t>x</t></r>", "http://example.org", "050100", "1e5"]

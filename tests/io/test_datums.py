@@ -7,10 +7,10 @@ from pyproj import Geod
 
 from tests.io.samples import assert_same, clean, points, shifted, street_town
 from urbanzones.errors import InputError
-from urbanzones.io.datums import region, to_wgs84
+from urbanzones.io.georeference.datums import region, to_wgs84
 from urbanzones.io.loading import load_city
 from urbanzones.io.options import DATUMS, ReadOptions
-from urbanzones.io.pois import inspect, read_pois
+from urbanzones.io.pois.reading import inspect, read_pois
 
 
 def error_in_metres(lon, lat, datum):

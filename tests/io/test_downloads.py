@@ -14,9 +14,9 @@ import shapely
 
 from urbanzones import InputError
 from urbanzones.errors import Cancelled
-from urbanzones.io import downloads
-from urbanzones.io.place import download_place
-from urbanzones.io.samples import SAMPLES, fetch_sample
+from urbanzones.io.downloads import fetching
+from urbanzones.io.downloads.place import download_place
+from urbanzones.io.downloads.samples import SAMPLES, fetch_sample
 from urbanzones.progress import Monitor
 
 VARIABLES = [f"URBANZONES_{service}_URL" for service in ("NOMINATIM", "OVERPASS", "SAMPLES")]
@@ -86,7 +86,7 @@ def service(monkeypatch, tmp_path):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("URBANZONES_HOME", str(tmp_path))
     monkeypatch.setattr("osmnx._nominatim.time", SimpleNamespace(sleep=lambda seconds: None))
-    monkeypatch.setattr(downloads, "PAUSES", (0, 0))
+    monkeypatch.setattr(fetching, "PAUSES", (0, 0))
     monkeypatch.setitem(SAMPLES, "tiny", ("tiny.osm.pbf", hashlib.sha256(b"an extract").hexdigest()))
     yield SimpleNamespace(replies=replies, seen=seen, hanging=hanging)
     finished.set()
@@ -182,8 +182,8 @@ def test_a_failure_is_explained_and_not_cached(service, monkeypatch, name, reply
     good, service.replies[name] = service.replies[name], [reply]
     with monkeypatch.context() as impatient, pytest.raises(InputError, match=cause):
         if reply == HANG:
-            impatient.setattr(downloads, "READ_SECONDS", 1)
-            impatient.setattr("urbanzones.io.place.QUERY_SECONDS", 0)
+            impatient.setattr(fetching, "READ_SECONDS", 1)
+            impatient.setattr("urbanzones.io.downloads.place.QUERY_SECONDS", 0)
         download_place("Aachen")
     assert len(service.seen[name]) == requests
     service.replies[name] = good

@@ -6,8 +6,8 @@ import shapely
 
 from tests.io.samples import assert_same, clean, points, shifted, street_town
 from urbanzones.errors import InputError
-from urbanzones.io.crs import metric_crs
-from urbanzones.io.footprint import MARGIN, footprint
+from urbanzones.io.georeference.crs import metric_crs
+from urbanzones.io.georeference.footprint import MARGIN, footprint
 from urbanzones.io.loading import load_city, load_snapshot
 from urbanzones.io.options import ReadOptions
 from urbanzones.io.roads import read_roads

@@ -7,10 +7,10 @@ import shapely
 from osmium.osm.mutable import Node, Relation, Way
 
 from urbanzones.errors import InputError
-from urbanzones.io.coast import sea
 from urbanzones.io.loading import load_city
-from urbanzones.io.osm import read_extract
-from urbanzones.io.pois import inspect
+from urbanzones.io.osm.coast import sea
+from urbanzones.io.osm.extract import read_extract
+from urbanzones.io.pois.reading import inspect
 
 ORIGIN = np.array([108.9, 34.2])
 

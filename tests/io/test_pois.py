@@ -8,7 +8,7 @@ import pytest
 from tests.io.samples import assert_same, clean, lonlat, places, points, shifted
 from urbanzones.errors import InputError
 from urbanzones.io.options import ReadOptions
-from urbanzones.io.pois import inspect, read_pois
+from urbanzones.io.pois.reading import inspect, read_pois
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import shapely
 
 from tests.io.samples import assert_same, clean, points, shifted
 from urbanzones.io.options import ReadOptions
-from urbanzones.io.pois import read_pois
+from urbanzones.io.pois.reading import read_pois
 
 
 def amap(row):

@@ -16,13 +16,13 @@ from hypothesis import strategies as st
 from tests.io.samples import assert_same, clean, points, street_town
 from urbanzones import limits
 from urbanzones.errors import InputError
-from urbanzones.io import sheets, vectors
 from urbanzones.io.columns import numbers
+from urbanzones.io.formats import sheets, vectors
+from urbanzones.io.formats.tables import read_table
 from urbanzones.io.loading import load_city
 from urbanzones.io.options import ReadOptions
-from urbanzones.io.pois import read_pois
+from urbanzones.io.pois.reading import read_pois
 from urbanzones.io.roads import read_roads
-from urbanzones.io.tables import read_table
 
 CSV = clean().to_csv(index=False)
 TEXTS = {

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from urbanzones import InputError
+from urbanzones.io.activity.days import kind_of_day, named_day
 from urbanzones.io.activity.times import read_moments
-from urbanzones.io.days import kind_of_day, named_day
 
 
 def read(*cells, name="time"):

@@ -8,7 +8,12 @@ from hypothesis import strategies as st
 
 from urbanzones.errors import Cancelled, InputError
 from urbanzones.models.baselines import category_shares, lda_topics
-from urbanzones.models.sequences import _insertion_path, poi_sequences, sequence_pairs, word2vec_vectors
+from urbanzones.models.embeddings.sequences import (
+    _insertion_path,
+    poi_sequences,
+    sequence_pairs,
+    word2vec_vectors,
+)
 from urbanzones.progress import Monitor
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from urbanzones.models.distance_lda import DistanceLDA
+from urbanzones.models.topics.distance_lda import DistanceLDA
 
 
 def fit(xy, categories, zone_of, **options):

@@ -9,8 +9,8 @@ from scipy.optimize import minimize
 from scipy.special import gammaln, softmax
 from scipy.stats import chisquare
 
-from urbanzones.models.distance_lda import LatticeCorpus
-from urbanzones.models.gibbs.chain import Chain
+from urbanzones.models.topics.chain import Chain
+from urbanzones.models.topics.distance_lda import LatticeCorpus
 
 
 def table(rows, columns, shape):

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
 from urbanzones import InputError
-from urbanzones.models.glove import GloVe, Objective
-from urbanzones.models.vectors import nearest
+from urbanzones.models.embeddings.glove import GloVe, Objective
+from urbanzones.models.embeddings.vectors import nearest
 
 
 def plain_loss(counts, rows, two_sets):

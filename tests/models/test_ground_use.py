@@ -6,9 +6,9 @@ import shapely
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
-from urbanzones.models.ground_use import FITTED, UNMAPPED_FLOOR, as_prediction, ground_use, survey_ground
-from urbanzones.models.prior import SHARES, category_prior
-from urbanzones.space.ground import sample_ground
+from urbanzones.models.auto.evidence import FITTED, UNMAPPED_FLOOR, as_prediction, ground_use, survey_ground
+from urbanzones.models.auto.prior import SHARES, category_prior
+from urbanzones.models.auto.sample_points import sample_ground
 
 ZONES = gpd.GeoDataFrame(geometry=[shapely.box(0, 0, 200, 200), shapely.box(200, 0, 400, 200)])
 

@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression
 
 from urbanzones.evaluation.scores import calibration_error
 from urbanzones.functions import FUNCTIONS
-from urbanzones.models import learner as module
-from urbanzones.models.learner import Learner
+from urbanzones.models.auto import learner as module
+from urbanzones.models.auto.learner import Learner
 
 RNG = np.random.default_rng(0)
 TRUTH = pd.Series(np.tile(FUNCTIONS, 120))

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from urbanzones.errors import InputError
-from urbanzones.io.pois import read_pois
-from urbanzones.models.prior import FOLDER, SHARES, VOCABULARIES, category_prior, kinds, knows_vocabulary
+from urbanzones.io.pois.reading import read_pois
+from urbanzones.models.auto.prior import FOLDER, SHARES, VOCABULARIES, category_prior, kinds, knows_vocabulary
 
 
 def table(categories, groups="x"):

@@ -9,8 +9,8 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from urbanzones.errors import Cancelled, InputError
-from urbanzones.models.distance_lda import DistanceLDA
-from urbanzones.models.spatial_lda import SpatialLDA
+from urbanzones.models.topics.distance_lda import DistanceLDA
+from urbanzones.models.topics.spatial_lda import SpatialLDA
 from urbanzones.progress import Monitor
 from urbanzones.simulation.datasets import LIFE, TOPICS, dataset3
 

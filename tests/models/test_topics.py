@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from urbanzones.models.topics import Topics, trace_series, word_table
+from urbanzones.models.topics.topics import Topics, trace_series, word_table
 
 
 def make_topics(weights, counts=None, names=None):

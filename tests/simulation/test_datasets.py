@@ -4,7 +4,7 @@ import pytest
 
 from urbanzones.city import coordinates
 from urbanzones.simulation.datasets import DATASETS, LIFE, TOPICS
-from urbanzones.space.zones import assign
+from urbanzones.space.zones.zoning import assign
 
 
 def described(name):

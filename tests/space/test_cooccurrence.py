@@ -12,8 +12,8 @@ from urbanzones.errors import Cancelled
 from urbanzones.limits import MAX_NETWORK_DISTANCE
 from urbanzones.progress import Monitor
 from urbanzones.space.cooccurrence import count_pairs, neighbours, straight_pairs, suggest_distance
-from urbanzones.space.network import RoadNetwork
-from urbanzones.space.snapping import snap
+from urbanzones.space.network.graph import RoadNetwork
+from urbanzones.space.network.snapping import snap
 
 seeds = st.integers(0, 10_000)
 distances = st.sampled_from([1.0, 30.0, 150.0, 400.0, MAX_NETWORK_DISTANCE])

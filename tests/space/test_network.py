@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from tests.space.graphs import ORIGIN, road_layer, street_grid
 from urbanzones import InputError
 from urbanzones.space.cooccurrence import neighbours
-from urbanzones.space.network import RoadNetwork
-from urbanzones.space.snapping import snap
+from urbanzones.space.network.graph import RoadNetwork
+from urbanzones.space.network.snapping import snap
 
 
 def walk(roads, start, end):

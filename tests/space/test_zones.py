@@ -12,8 +12,8 @@ from urbanzones import InputError
 from urbanzones.city import City
 from urbanzones.errors import MissingInputError
 from urbanzones.io.loading import load_city
-from urbanzones.space.parcels import HECTARE, MAIN_ROADS
-from urbanzones.space.zones import assign, dry_ground, make_zones
+from urbanzones.space.zones.parcels import HECTARE, MAIN_ROADS
+from urbanzones.space.zones.zoning import assign, dry_ground, make_zones
 
 
 def box(*bounds):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from urbanzones import InputError
 from urbanzones.functions import to_rgb
-from urbanzones.models.carry import carry_names, label_cover, leading
+from urbanzones.space.label_transfer import carry_names, label_cover, leading
 
 
 @given(st.lists(st.tuples(st.sampled_from(["a", "b", ""]), st.sets(st.integers(0, 7), min_size=1))))

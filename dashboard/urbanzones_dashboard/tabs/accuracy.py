@@ -5,9 +5,9 @@ from typing import Any
 import param
 from panel.viewable import Viewable
 
-from urbanzones.export import heat_data, linking, plot_data
-from urbanzones.export.needs import NO_REFERENCE
-from urbanzones_dashboard.store import Snapshot
+from urbanzones.views import chart_tables, heat_maps, linked_zones
+from urbanzones.views.requirements import NO_REFERENCE
+from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.tabs.parts import CellPicker, Tab, heat_context, sheet
 
 
@@ -31,16 +31,16 @@ class AccuracyTab(Tab):
     def prepare(self, snapshot: Snapshot) -> dict[str, Any]:
         study = snapshot.study
         if study.evaluation is None:
-            measured = plot_data.quality_scores(study) if snapshot.options["refitting"] else None
+            measured = chart_tables.quality_scores(study) if snapshot.options["refitting"] else None
             return {
                 "missing": NO_REFERENCE,
                 "scores": [] if measured is None else measured.to_dict("records"),
             }
-        return heat_context(heat_data.confusion(study)) | {
-            "cells": linking.confusion_zones(study),
+        return heat_context(heat_maps.confusion(study)) | {
+            "cells": linked_zones.confusion_zones(study),
             "description": study.evaluation.description,
-            "scores": plot_data.overall_scores(study).to_dict("records"),
-            "classes": plot_data.class_scores(study).to_dict("records"),
+            "scores": chart_tables.overall_scores(study).to_dict("records"),
+            "classes": chart_tables.class_scores(study).to_dict("records"),
         }
 
     def draw(self, prepared: dict[str, Any]) -> None:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from panel.viewable import Viewable
 
-from urbanzones.export import plot_data
-from urbanzones.export.map_data import DAY_NAMES
-from urbanzones.io.days import ALL_DAYS
-from urbanzones_dashboard.store import Snapshot
+from urbanzones.io.activity.days import ALL_DAYS
+from urbanzones.views import chart_tables
+from urbanzones.views.colourings import DAY_NAMES
+from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.tabs.lines import Lines
 from urbanzones_dashboard.tabs.parts import Tab, column, row, strip
 
@@ -39,9 +39,9 @@ class ActivityTab(Tab):
 
     def prepare(self, snapshot: Snapshot) -> pd.DataFrame:
         study, choices = snapshot.study, snapshot.choices
-        table = plot_data.activity_curves(study, choices)
+        table = chart_tables.activity_curves(study, choices)
         if snapshot.zones:
-            table = pd.concat([table, plot_data.selection_curve(study, snapshot.zones, choices)])
+            table = pd.concat([table, chart_tables.selection_curve(study, snapshot.zones, choices)])
         return table.assign(x=table["hour"], y=table["value"], size=4)
 
     def draw(self, prepared: pd.DataFrame) -> None:
@@ -52,7 +52,10 @@ class ActivityTab(Tab):
         store, table = self.store, self._table
         chosen = store.cluster if store.activity_by == "cluster" else None
         table = table.assign(alpha=np.where((chosen is None) | (table["key"] == chosen), 1, 0.2))
-        span, unit = pd.concat([table["y"], pd.Series([0])]), plot_data.ACTIVITY_SCALES[store.activity_scale]
+        span, unit = (
+            pd.concat([table["y"], pd.Series([0])]),
+            chart_tables.ACTIVITY_SCALES[store.activity_scale],
+        )
         for day, chart in self._charts.items():
             points = table[table["day"].replace(ALL_DAYS, DAYS[0]) == day]
             self._frames[day].visible = not points.empty

@@ -5,8 +5,8 @@ from typing import Any
 from panel.viewable import Viewable
 
 from urbanzones.errors import MissingInputError
-from urbanzones.export import heat_data, linking, plot_data
-from urbanzones_dashboard.store import Snapshot
+from urbanzones.views import chart_tables, heat_maps, linked_zones
+from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.tabs.parts import CellPicker, Tab, heat_context, sheet
 
 MOST_LISTED = 100
@@ -32,9 +32,9 @@ class ChangeTab(Tab):
             raise MissingInputError(
                 "To see what has changed, add a later snapshot of the POIs.", "later_pois"
             )
-        changes = plot_data.confident_changes(study)
-        return heat_context(heat_data.transitions(study)) | {
-            "cells": linking.transition_zones(study),
+        changes = chart_tables.confident_changes(study)
+        return heat_context(heat_maps.transitions(study)) | {
+            "cells": linked_zones.transition_zones(study),
             "count": len(changes),
             "area": changes["area_km2"].sum(),
             "changes": changes.head(MOST_LISTED).reset_index(names="row").to_dict("records"),

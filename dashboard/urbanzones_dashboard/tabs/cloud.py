@@ -10,7 +10,7 @@ from bokeh import events, models
 from bokeh.plotting import figure
 from panel.viewable import Viewable, Viewer
 
-from urbanzones.export.colours import ACCENT, INK, RULE
+from urbanzones.views.colours import ACCENT, INK, RULE
 from urbanzones_dashboard.markup import STATIC
 
 _SCRIPT = (STATIC / "cloud.js").read_text(encoding="utf-8")

@@ -11,17 +11,18 @@ from panel.viewable import Viewable
 
 from urbanzones.analysis.compare import Comparison, compare
 from urbanzones.analysis.sweep import DEFAULT_RANGES
-from urbanzones.export import bundle, comparing, heat_data
-from urbanzones.export.map_data import COLOURINGS, colour_zones
+from urbanzones.export import bundle
 from urbanzones.methods import METHODS
+from urbanzones.views import comparisons, heat_maps
+from urbanzones.views.colourings import COLOURINGS, colour_zones
+from urbanzones_dashboard.app.layout import Deck
+from urbanzones_dashboard.map.outlines import outlines
+from urbanzones_dashboard.map.zone_map import ZoneMap
 from urbanzones_dashboard.markup import Markup
-from urbanzones_dashboard.outlines import outlines
-from urbanzones_dashboard.panels import Deck
-from urbanzones_dashboard.runner import message
-from urbanzones_dashboard.store import Snapshot, Store
+from urbanzones_dashboard.state.runner import message
+from urbanzones_dashboard.state.store import Snapshot, Store
 from urbanzones_dashboard.tabs.lines import Lines
 from urbanzones_dashboard.tabs.parts import Tab, column, heat_context, row, sheet, strip
-from urbanzones_dashboard.zone_map import ZoneMap
 
 PAIRED_COLOURINGS = ("function", "cluster", "confidence", "error")
 
@@ -63,7 +64,7 @@ class TwoMaps(Tab):
         return {
             "outlines": outlines(study),
             "colourings": [colour_zones(side, colouring) for side in pair],
-            "differing": comparing.differing_zones(*pair),
+            "differing": comparisons.differing_zones(*pair),
             "bar": {"left": left, "right": right, "offered": offered, "colouring": colouring},
         }
 
@@ -100,8 +101,8 @@ class AllMethods(Tab):
     def draw(self, prepared: Comparison) -> None:
         self._comparison = prepared
         self._sheet.show(
-            **heat_context(heat_data.agreement(prepared.agreement)),
-            tasks=comparing.tasks(prepared.table),
+            **heat_context(heat_maps.agreement(prepared.agreement)),
+            tasks=comparisons.tasks(prepared.table),
             description=prepared.description,
             current=self.store.study.method,
         )
@@ -125,23 +126,23 @@ class Sweep(Tab):
         return column(self._bar, self._chart)
 
     def prepare(self, snapshot: Snapshot) -> tuple[pd.DataFrame, pd.DataFrame]:
-        table = comparing.sweep_of(snapshot.study, snapshot.options["parameter"])
-        return table, comparing.sweep_curves(table)
+        table = comparisons.sweep_of(snapshot.study, snapshot.options["parameter"])
+        return table, comparisons.sweep_curves(table)
 
     def draw(self, prepared: tuple[pd.DataFrame, pd.DataFrame]) -> None:
         self._table, self._curves = table, curves = prepared
-        task = comparing.TASK_TITLES[table["task"].iloc[0]]
+        task = comparisons.TASK_TITLES[table["task"].iloc[0]]
         name, first = self.parameter, curves.iloc[0]
         self._chart.draw(
             curves.assign(x=curves["value"], y=curves["score"], size=7),
             f"{task} ({first['name']}): {first['metric']}",
-            comparing.parameter_label(name),
+            comparisons.parameter_label(name),
             rule=getattr(self.store.study, name),
         )
         self._show_bar()
 
     def _show_bar(self) -> None:
-        labels = {name: comparing.parameter_label(name) for name in DEFAULT_RANGES}
+        labels = {name: comparisons.parameter_label(name) for name in DEFAULT_RANGES}
         self._bar.show(labels=labels, parameter=self.parameter, drawn=self.seen is not None)
 
     def _choose(self, x: float) -> None:

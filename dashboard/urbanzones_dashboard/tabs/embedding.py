@@ -7,9 +7,9 @@ import pandas as pd
 import param
 from panel.viewable import Viewable
 
-from urbanzones.export import linking, plot_data
-from urbanzones.export.words import clipped, plain
-from urbanzones_dashboard.store import Snapshot
+from urbanzones.views import chart_tables, linked_zones
+from urbanzones.views.text import clipped, plain
+from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.tabs.cloud import Cloud
 from urbanzones_dashboard.tabs.parts import Tab, column, row, sheet, strip
 
@@ -35,14 +35,14 @@ class EmbeddingTab(Tab):
 
     def prepare(self, snapshot: Snapshot) -> pd.DataFrame:
         if snapshot.options["mode"] == "Zones":
-            points = plot_data.zone_points(snapshot.study)
+            points = chart_tables.zone_points(snapshot.study)
             title = "Zone " + points["zone_id"].astype(str)
             words = {"label": "", "title": title, "detail": points["function"]}
         else:
-            points = plot_data.category_points(snapshot.study, 2 + MODES.index(snapshot.options["mode"]))
+            points = chart_tables.category_points(snapshot.study, 2 + MODES.index(snapshot.options["mode"]))
             names = points["category"]
             words = {"label": names.map(plain).map(clipped), "title": names, "detail": points["group"]}
-        return points.assign(**words, size=1.7 * plot_data.point_sizes(points))
+        return points.assign(**words, size=1.7 * chart_tables.point_sizes(points))
 
     def draw(self, prepared: pd.DataFrame) -> None:
         self._points = prepared
@@ -58,7 +58,7 @@ class EmbeddingTab(Tab):
             rows = pd.Index(points["category"])
             names = [name for name in ([store.category] if store.category else self._several) if name in rows]
             if len(names) == 1:
-                near = plot_data.nearest_categories(self.seen.study, names[0])
+                near = chart_tables.nearest_categories(self.seen.study, names[0])
                 side = {"category": names[0], "near": near.merge(points).to_dict("records")}
                 names += near["category"].tolist()
             elif names:
@@ -66,7 +66,7 @@ class EmbeddingTab(Tab):
                 side = {"count": len(names), "several": listed.to_dict("records")}
             self._cloud.mark(rows.get_indexer(names))
         mapped = bool(store.zones) and store.zones == self._rich
-        self._side.show(**side, legend=plot_data.legend_of(points), mapped=mapped, mode=self.mode)
+        self._side.show(**side, legend=chart_tables.legend_of(points), mapped=mapped, mode=self.mode)
         self._bar.show(modes=MODES, mode=self.mode, unmatched=self._unmatched)
 
     def _picked(self, rows: list[int]) -> None:
@@ -93,7 +93,7 @@ class EmbeddingTab(Tab):
         assert self.seen is not None
         self._several = categories if len(categories) > 1 else []
         self.store.category = categories[0] if len(categories) == 1 else None
-        self._rich = tuple(linking.zones_rich_in(self.seen.study, categories).tolist())
+        self._rich = tuple(linked_zones.zones_rich_in(self.seen.study, categories).tolist())
         self.select(self._rich)
         self.highlight()
 

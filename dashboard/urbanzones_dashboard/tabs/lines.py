@@ -10,7 +10,7 @@ import panel as pn
 from bokeh import events, models
 from panel.viewable import Viewable, Viewer
 
-from urbanzones.export.colours import MUTED, RULE
+from urbanzones.views.colours import MUTED, RULE
 from urbanzones_dashboard.tabs.parts import column, strip
 
 _TIP = '<b>@name</b><br><span style="color: #667080">@x{0,0.[00]}:</span> @y{0,0.[000]}'

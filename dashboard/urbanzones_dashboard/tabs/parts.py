@@ -7,9 +7,9 @@ import numpy as np
 import panel as pn
 from panel.viewable import Viewable, Viewer
 
-from urbanzones.export.colours import ink_on
-from urbanzones.export.heat_data import HeatMap
-from urbanzones.export.linking import Cells
+from urbanzones.views.colours import ink_on
+from urbanzones.views.heat_maps import HeatMap
+from urbanzones.views.linked_zones import Cells
 from urbanzones_dashboard.markup import STATIC, Markup
 from urbanzones_dashboard.view import View
 

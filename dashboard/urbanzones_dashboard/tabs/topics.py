@@ -6,10 +6,10 @@ from typing import Any, Self
 import pandas as pd
 from panel.viewable import Viewable
 
-from urbanzones.export import plot_data
-from urbanzones.export.colours import ACCENT
-from urbanzones.models.topics import Topics
-from urbanzones_dashboard.store import Snapshot
+from urbanzones.models.topics.topics import Topics
+from urbanzones.views import chart_tables
+from urbanzones.views.colours import ACCENT
+from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.tabs.lines import Lines
 from urbanzones_dashboard.tabs.parts import Tab, column, row, sheet
 
@@ -26,9 +26,9 @@ class Tables:
 
     @classmethod
     def of(cls, topics: Topics, relevance: float, *, early: bool = False) -> Self:
-        words = plot_data.topic_words(topics, relevance, most=EARLY_TOPICS if early else None)
+        words = chart_tables.topic_words(topics, relevance, most=EARLY_TOPICS if early else None)
         coherence = None if early else topics.coherence
-        return cls(words, plot_data.topic_summary(words), plot_data.topic_trace(topics), coherence)
+        return cls(words, chart_tables.topic_summary(words), chart_tables.topic_trace(topics), coherence)
 
 
 class TopicsTab(Tab):

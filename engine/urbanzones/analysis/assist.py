@@ -3,7 +3,7 @@
 import numpy as np
 
 from urbanzones.methods import auto
-from urbanzones.models.ground_use import FITTED
+from urbanzones.models.auto.evidence import FITTED
 from urbanzones.study import Study
 
 

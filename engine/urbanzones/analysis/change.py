@@ -11,10 +11,10 @@ from urbanzones.cache import cached
 from urbanzones.errors import InputError, MissingInputError
 from urbanzones.functions import UNIDENTIFIED, ordered
 from urbanzones.methods import auto
-from urbanzones.models.ground_use import FITTED
-from urbanzones.models.vectors import zone_counts
-from urbanzones.models.zone_features import common_categories, describe_zones
-from urbanzones.space.zones import assign
+from urbanzones.models.auto.evidence import FITTED
+from urbanzones.models.auto.zone_features import common_categories, describe_zones
+from urbanzones.models.embeddings.vectors import zone_counts
+from urbanzones.space.zones.zoning import assign
 from urbanzones.study import Study
 
 CONFIDENT = 0.7

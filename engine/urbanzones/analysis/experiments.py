@@ -9,14 +9,14 @@ import pandas as pd
 from urbanzones.city import City, coordinates
 from urbanzones.evaluation.splits import make_folds
 from urbanzones.models.baselines import lda_topics
-from urbanzones.models.distance_lda import DistanceLDA
-from urbanzones.models.spatial_lda import SpatialLDA
 from urbanzones.models.svm import svm_classifier
-from urbanzones.models.topics import Topics
+from urbanzones.models.topics.distance_lda import DistanceLDA
+from urbanzones.models.topics.spatial_lda import SpatialLDA
+from urbanzones.models.topics.topics import Topics
 from urbanzones.parallel import thread_map
 from urbanzones.progress import step
 from urbanzones.simulation import datasets
-from urbanzones.space.zones import assign
+from urbanzones.space.zones.zoning import assign
 
 N_TOPICS = 5
 THRESHOLDS = (500, 1000, 2000)

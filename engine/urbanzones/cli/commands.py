@@ -23,7 +23,7 @@ def _study(options: Namespace) -> "Study":
 def serve(options: Namespace) -> None:
     gc.disable()  # Modules live for good, so looking through them for garbage only delays the first map.
     from urbanzones.cli.terminal import progress_bars
-    from urbanzones_dashboard import server
+    from urbanzones_dashboard.app import server
 
     gc.freeze()
     gc.enable()
@@ -86,7 +86,7 @@ def sweep(options: Namespace) -> None:
 def inspect(options: Namespace) -> None:
     from urbanzones.cli.terminal import say
     from urbanzones.io.options import ReadOptions
-    from urbanzones.io.pois import inspect
+    from urbanzones.io.pois.reading import inspect
 
     values = study_values(options)
     roads, columns = values.pop("roads", None), tuple(values.pop("columns", {}).items())
@@ -113,7 +113,7 @@ def inspect(options: Namespace) -> None:
 def experiments(options: Namespace) -> None:
     from urbanzones.analysis.experiments import run_experiments
     from urbanzones.cli.terminal import progress_bars, say, show_table
-    from urbanzones.export.paper_figures import write_experiments
+    from urbanzones.export.figures.paper_figures import write_experiments
 
     with progress_bars():
         results = run_experiments(seed=options.seed or 0)

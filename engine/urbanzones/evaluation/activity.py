@@ -9,7 +9,7 @@ from scipy import sparse
 
 from urbanzones.city import Activity, coordinates
 from urbanzones.errors import InputError
-from urbanzones.io.days import ALL_DAYS, kind_of_day, named_day
+from urbanzones.io.activity.days import ALL_DAYS, kind_of_day, named_day
 from urbanzones.io.ids import match_ids
 from urbanzones.space.locating import locate
 from urbanzones.space.overlay import area_weights

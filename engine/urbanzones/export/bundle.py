@@ -14,9 +14,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from urbanzones.errors import InputError, MissingInputError
-from urbanzones.export import comparing, heat_data
 from urbanzones.export.catalogue import FIGURE_FORMATS, FIGURES, LAYER_FORMATS, TABLE_FORMATS, TABLES, Table
-from urbanzones.export.choices import USUAL, Choices
 from urbanzones.export.files import (
     figure_bytes,
     figure_files,
@@ -27,10 +25,12 @@ from urbanzones.export.files import (
     table_of,
 )
 from urbanzones.export.report import report_html
-from urbanzones.export.spreadsheets import table_to_bytes
+from urbanzones.export.tables.spreadsheets import table_to_bytes
 from urbanzones.io.atomic import filling
 from urbanzones.io.study_file import is_study_file
 from urbanzones.progress import step
+from urbanzones.views import comparisons, heat_maps
+from urbanzones.views.choices import USUAL, Choices
 
 if TYPE_CHECKING:
     from urbanzones.analysis.compare import Comparison
@@ -116,19 +116,19 @@ def comparison_files(comparison: Comparison) -> Files:
         "agreement", comparison.agreement.rename_axis("method").reset_index(), TABLE_FORMATS
     )
     note = comparison.description
-    if len(scores := comparing.comparison_scores(comparison.table)):
+    if len(scores := comparisons.comparison_scores(comparison.table)):
         yield from _named(
             "comparison", render("charts:comparison", scores, "Methods compared", note, FIGURE_FORMATS)
         )
     if len(comparison.agreement):
-        heat, title = heat_data.agreement(comparison.agreement), "Agreement between the methods' clusters"
+        heat, title = heat_maps.agreement(comparison.agreement), "Agreement between the methods' clusters"
         yield from _named("agreement", render("charts:heat_map", heat, title, note, FIGURE_FORMATS))
 
 
 def sweep_files(table: pd.DataFrame) -> Files:
     """A sweep's table and curves, in every format."""
     yield from _table_files("sweep", table, TABLE_FORMATS)
-    if len(curves := comparing.sweep_curves(table)):
+    if len(curves := comparisons.sweep_curves(table)):
         cities = ", ".join(table["city"].unique()[:8])
         note = f"{cities}. Lines are means over seeds, and bands their range."
         yield from _named("sweep", render("charts:sweep", curves, "Parameter sweep", note, FIGURE_FORMATS))

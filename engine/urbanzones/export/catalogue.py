@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from urbanzones.analysis.change import change
-from urbanzones.export import heat_data, plot_data
-from urbanzones.export.choices import Choices
-from urbanzones.export.map_data import COLOURINGS, colour_zones
-from urbanzones.export.needs import need_evaluation
+from urbanzones.views import chart_tables, heat_maps
+from urbanzones.views.choices import Choices
+from urbanzones.views.colourings import COLOURINGS, colour_zones
+from urbanzones.views.requirements import need_evaluation
 
 if TYPE_CHECKING:
     from urbanzones.study import Study
@@ -63,24 +63,24 @@ def _map(name: str, study: Study, choices: Choices) -> tuple[Any, ...]:
 
 
 def _words(study: Study, choices: Choices) -> pd.DataFrame:
-    return plot_data.topic_words(study.topics, choices.relevance)
+    return chart_tables.topic_words(study.topics, choices.relevance)
 
 
 def _topics(study: Study, choices: Choices) -> pd.DataFrame:
-    table = plot_data.topic_summary(_words(study, choices))
+    table = chart_tables.topic_summary(_words(study, choices))
     return table.assign(coherence=study.topics.coherence[table["topic"]])
 
 
 def _trace(study: Study, choices: Choices) -> pd.DataFrame:
-    return plot_data.topic_trace(study.topics)
+    return chart_tables.topic_trace(study.topics)
 
 
 def _activity(study: Study, choices: Choices) -> tuple[pd.DataFrame, str]:
-    return plot_data.activity_curves(study, choices), plot_data.ACTIVITY_SCALES[choices.activity_scale]
+    return chart_tables.activity_curves(study, choices), chart_tables.ACTIVITY_SCALES[choices.activity_scale]
 
 
 def _activity_table(study: Study, choices: Choices) -> pd.DataFrame:
-    table = plot_data.activity_curves(study, choices)[["name", "day", "hour", "value"]]
+    table = chart_tables.activity_curves(study, choices)[["name", "day", "hour", "value"]]
     return table.rename(columns={"name": choices.activity_by, "value": choices.activity_scale})
 
 
@@ -110,49 +110,51 @@ FIGURES = {
         for name, kind in COLOURINGS.items()
     },
     "k-curves": Chart(
-        "Choosing the number of clusters", _of_study(plot_data.k_curves), draw="charts:k_curves"
+        "Choosing the number of clusters", _of_study(chart_tables.k_curves), draw="charts:k_curves"
     ),
-    "enrichment": Chart("Enrichment factor (EF)", _of_study(heat_data.enrichment), draw="charts:heat_map"),
+    "enrichment": Chart("Enrichment factor (EF)", _of_study(heat_maps.enrichment), draw="charts:heat_map"),
     "category-ratio": Chart(
-        "Category ratio (CR)", _of_study(heat_data.category_ratio), _on_request, draw="charts:heat_map"
+        "Category ratio (CR)", _of_study(heat_maps.category_ratio), _on_request, draw="charts:heat_map"
     ),
-    "confusion": Chart("Confusion matrix", _of_study(heat_data.confusion), draw="charts:heat_map"),
+    "confusion": Chart("Confusion matrix", _of_study(heat_maps.confusion), draw="charts:heat_map"),
     "class-scores": Chart(
-        "Accuracy by class", _of_study(plot_data.class_scores), _on_request, draw="charts:class_scores"
+        "Accuracy by class", _of_study(chart_tables.class_scores), _on_request, draw="charts:class_scores"
     ),
     "activity": Chart("Activity through the day", _activity, draw="charts:activity"),
-    "transitions": Chart("Change of function", _of_study(heat_data.transitions), draw="charts:heat_map"),
+    "transitions": Chart("Change of function", _of_study(heat_maps.transitions), draw="charts:heat_map"),
     "topic-words": Chart("Leading categories of the topics", _words, _has_topics, draw="charts:topic_words"),
     "topic-prevalence": Chart(
         "Prevalence of the topics", _topics, _on_request, draw="charts:topic_prevalence"
     ),
     "topic-trace": Chart("Convergence of the topic model", _trace, _on_request, draw="charts:topic_trace"),
     "category-embedding": Chart(
-        "Categories by t-SNE", _of_study(plot_data.category_points), _has_vectors, draw="scatter:flat"
+        "Categories by t-SNE", _of_study(chart_tables.category_points), _has_vectors, draw="scatter:flat"
     ),
     "category-embedding-3d": Chart(
         "Categories by t-SNE, in 3-D",
-        lambda study, choices: plot_data.category_points(study, 3),
+        lambda study, choices: chart_tables.category_points(study, 3),
         _on_request,
         draw="scatter:solid",
     ),
     "zone-embedding": Chart(
-        "Zones by t-SNE", _of_study(plot_data.zone_points), _on_request, draw="scatter:flat"
+        "Zones by t-SNE", _of_study(chart_tables.zone_points), _on_request, draw="scatter:flat"
     ),
 }
 
 TABLES = {
     "zones": Table("Zones", lambda study, choices: study.result),
-    "functions": Table("Functions", _of_study(plot_data.function_summary)),
-    "clusters": Table("Clusters", _of_study(plot_data.cluster_summary)),
-    "k-curves": Table("SSE and silhouette by K", _of_study(plot_data.k_curves)),
+    "functions": Table("Functions", _of_study(chart_tables.function_summary)),
+    "clusters": Table("Clusters", _of_study(chart_tables.cluster_summary)),
+    "k-curves": Table("SSE and silhouette by K", _of_study(chart_tables.k_curves)),
     "indicators": Table("FD, CR and EF", lambda study, choices: study.indicators),
-    "scores": Table("Scores", _of_study(plot_data.overall_scores)),
-    "class-scores": Table("Accuracy by class", _of_study(plot_data.class_scores)),
+    "scores": Table("Scores", _of_study(chart_tables.overall_scores)),
+    "class-scores": Table("Accuracy by class", _of_study(chart_tables.class_scores)),
     "confusion": Table(
         "Confusion matrix", lambda study, choices: _wide(need_evaluation(study).scores.confusion)
     ),
-    "quality": Table("Silhouette, coherence and stability", _of_study(plot_data.quality_scores), _on_request),
+    "quality": Table(
+        "Silhouette, coherence and stability", _of_study(chart_tables.quality_scores), _on_request
+    ),
     "activity": Table("Activity curves", _activity_table),
     "change": Table("Change by zone", lambda study, choices: change(study).zones),
     "transitions": Table("Transitions", lambda study, choices: _wide(change(study).transitions)),
@@ -170,8 +172,8 @@ TABLES = {
     "category-vectors": Table(
         "Category vectors", lambda study, choices: _by_category(study.embedding), _has_vectors
     ),
-    "category-embedding": Table("Categories by t-SNE", _of_study(plot_data.category_points), _on_request),
-    "zone-embedding": Table("Zones by t-SNE", _of_study(plot_data.zone_points), _on_request),
+    "category-embedding": Table("Categories by t-SNE", _of_study(chart_tables.category_points), _on_request),
+    "zone-embedding": Table("Zones by t-SNE", _of_study(chart_tables.zone_points), _on_request),
     "cooccurrence": Table(
         "Co-occurrence of categories", lambda study, choices: _by_category(study.cooccurrence), _on_request
     ),

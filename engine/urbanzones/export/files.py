@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from urbanzones.export.catalogue import FIGURES, TABLES
-from urbanzones.export.choices import USUAL, Choices
 from urbanzones.export.layers import layer_to_bytes
-from urbanzones.export.spreadsheets import table_to_bytes
-from urbanzones.export.words import clipped
+from urbanzones.export.tables.spreadsheets import table_to_bytes
+from urbanzones.views.choices import USUAL, Choices
+from urbanzones.views.text import clipped
 
 if TYPE_CHECKING:
     from urbanzones.study import Study
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def render(draw: str, data: Any, title: str, footnote: str, formats: Iterable[str]) -> dict[str, bytes]:
     """Draw a figure once, with a function such as "charts:sweep", and save it in each format."""
-    from urbanzones.export.style import new_figure, styled, to_bytes
+    from urbanzones.export.figures.style import new_figure, styled, to_bytes
 
     with styled():
         figure = new_figure(title, footnote=footnote)

@@ -13,7 +13,7 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from urbanzones.errors import InputError
-from urbanzones.export.words import clipped
+from urbanzones.views.text import clipped
 
 
 def layer_to_bytes(zones: gpd.GeoDataFrame, format: str, colours: Mapping[str, str]) -> bytes:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 
-from urbanzones.export import plot_data
 from urbanzones.export.catalogue import FIGURES
 from urbanzones.export.files import credit, figure_bytes
 from urbanzones.export.methods_text import methods_paragraph
-from urbanzones.export.words import plain
+from urbanzones.views import chart_tables
+from urbanzones.views.text import plain
 
 if TYPE_CHECKING:
     from urbanzones.study import Study
@@ -45,8 +45,8 @@ def report_html(study: Study, pictures: Mapping[str, bytes]) -> str:
     return _TEMPLATES.get_template("report.html").render(
         _context(study, pictures),
         sections={title: [name for name in names if name in pictures] for title, names in _SECTIONS.items()},
-        scores=plot_data.overall_scores(study).to_dict("records") if scored else [],
-        classes=plot_data.class_scores(study).to_dict("records") if scored else [],
+        scores=chart_tables.overall_scores(study).to_dict("records") if scored else [],
+        classes=chart_tables.class_scores(study).to_dict("records") if scored else [],
         methods=methods_paragraph(study),
         credit=credit(study),
     )
@@ -71,6 +71,6 @@ def _context(study: Study, pictures: Mapping[str, bytes]) -> dict[str, Any]:
     return {
         "study": study,
         "pictures": {name: (FIGURES[name].title, _light(png)) for name, png in pictures.items()},
-        "functions": plot_data.function_summary(study).to_dict("records"),
-        "clusters": plot_data.cluster_summary(study).fillna({"typical": ""}).to_dict("records"),
+        "functions": chart_tables.function_summary(study).to_dict("records"),
+        "clusters": chart_tables.cluster_summary(study).fillna({"typical": ""}).to_dict("records"),
     }

@@ -9,13 +9,13 @@ from pyproj import CRS
 
 from urbanzones.errors import InputError
 from urbanzones.functions import FUNCTIONS, UNIDENTIFIED
-from urbanzones.io.alignment import polygons_datum, settled
 from urbanzones.io.columns import find_column, listing, no_column, source_name, spelling_key, text
-from urbanzones.io.geometry import locate
+from urbanzones.io.formats.tables import Source, read_table, reading
+from urbanzones.io.georeference.alignment import polygons_datum, settled
+from urbanzones.io.georeference.geometry import locate
 from urbanzones.io.ids import LOOSE_ID_NAMES, ZONE_NAMES, plain_ids, refuse_rounded
 from urbanzones.io.options import DEFAULTS, ReadOptions
 from urbanzones.io.polygons import repaired, without_overlaps
-from urbanzones.io.tables import Source, read_table, reading
 from urbanzones.limits import check_limit
 
 LABEL_NAMES = (

@@ -13,17 +13,24 @@ import shapely
 
 from urbanzones.city import City, coordinates
 from urbanzones.errors import InputError, MissingInputError
-from urbanzones.io.alignment import aligned, check_anchored, datum_notes
 from urbanzones.io.columns import source_name
-from urbanzones.io.crs import are_degrees, bounds_in, check_overlap, metric_crs, plane_at, some_vertices
-from urbanzones.io.datums import BY_ROADS
-from urbanzones.io.footprint import MARGIN, crop_roads, footprint
+from urbanzones.io.formats.tables import Source, check_file, describe, is_extract
+from urbanzones.io.georeference.alignment import aligned, check_anchored, datum_notes
+from urbanzones.io.georeference.crs import (
+    are_degrees,
+    bounds_in,
+    check_overlap,
+    metric_crs,
+    plane_at,
+    some_vertices,
+)
+from urbanzones.io.georeference.datums import BY_ROADS
+from urbanzones.io.georeference.footprint import MARGIN, crop_roads, footprint
 from urbanzones.io.options import DEFAULTS, ReadOptions
-from urbanzones.io.osm import CREDIT, read_extract
-from urbanzones.io.pois import read_pois
+from urbanzones.io.osm.extract import CREDIT, read_extract
+from urbanzones.io.pois.reading import read_pois
 from urbanzones.io.polygons import read_boundary, read_zones, repaired
 from urbanzones.io.roads import read_roads
-from urbanzones.io.tables import Source, check_file, describe, is_extract
 
 CITY_DEGREES = 5
 

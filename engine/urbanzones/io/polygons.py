@@ -7,10 +7,10 @@ import shapely
 
 from urbanzones.errors import InputError
 from urbanzones.io.columns import find_column, text
-from urbanzones.io.geometry import locate
+from urbanzones.io.formats.tables import Source, describe, read_table, reading
+from urbanzones.io.georeference.geometry import locate
 from urbanzones.io.ids import ID_NAMES, LOOSE_ID_NAMES, refuse_rounded
 from urbanzones.io.options import DEFAULTS, ReadOptions
-from urbanzones.io.tables import Source, describe, read_table, reading
 from urbanzones.limits import MAX_ZONES, check_limit
 
 

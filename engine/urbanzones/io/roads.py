@@ -10,10 +10,10 @@ import shapely
 
 from urbanzones.errors import InputError
 from urbanzones.io.columns import find_column, text
-from urbanzones.io.geometry import locate
+from urbanzones.io.formats.tables import Source, describe, is_extract, read_parts, reading, regular
+from urbanzones.io.georeference.geometry import locate
 from urbanzones.io.options import DEFAULTS, ReadOptions
-from urbanzones.io.osm_tags import NOT_ROADS, NOT_WALKABLE
-from urbanzones.io.tables import Source, describe, is_extract, read_parts, reading, regular
+from urbanzones.io.osm.tags import NOT_ROADS, NOT_WALKABLE
 
 CLASS_NAMES = (
     "road_class", "highway", "fclass", "class", "道路等级", "道路类型", "road_type",
@@ -46,7 +46,7 @@ def read_roads(
     name = describe(source, "roads")
     datum: str | None = "wgs84"
     if is_extract(source):
-        from urbanzones.io.osm import extract_roads
+        from urbanzones.io.osm.extract import extract_roads
 
         roads = extract_roads(Path(str(source)).expanduser(), area)
     else:

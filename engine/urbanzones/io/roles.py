@@ -9,12 +9,12 @@ import pandas as pd
 
 from urbanzones.errors import InputError
 from urbanzones.io.activity.columns import find_activity_columns
-from urbanzones.io.categories import find_categories
 from urbanzones.io.columns import find_column, words
-from urbanzones.io.geometry import locate
+from urbanzones.io.formats.tables import SIDECARS, is_extract, read_parts
+from urbanzones.io.georeference.geometry import locate
+from urbanzones.io.georeference.position_columns import has_positions
 from urbanzones.io.options import DEFAULTS
-from urbanzones.io.position_columns import has_positions
-from urbanzones.io.tables import SIDECARS, is_extract, read_parts
+from urbanzones.io.pois.categories import find_categories
 
 HEAD = 2_000
 LABELS = ("label", "function", "land_use", "zoning", "功能", "功能区", "用地类型", "用地性质", "标签")

@@ -58,9 +58,9 @@ def pack_city(
         "name": city.name,
         "credit": city.credit,
         "simulated": city.simulated,
-        "notes": city.notes,
-        "zoning_notes": zoning_notes,
-        "activity_notes": city.activity.notes if city.activity else (),
+        "notes": list(map(str, city.notes)),
+        "zoning_notes": list(map(str, zoning_notes)),
+        "activity_notes": list(map(str, city.activity.notes)) if city.activity else (),
         "reference_is_given": reference_is_given,
         "activity_events": bool(city.activity and city.activity.events),
     }

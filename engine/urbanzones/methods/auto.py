@@ -1,10 +1,8 @@
 """The default: each zone's function from the POIs and roads on its ground, corrected by any labels."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
@@ -13,8 +11,9 @@ from urbanzones.cache import cached
 from urbanzones.evaluation.activity import rhythm
 from urbanzones.methods import road_glove, spatial_lda
 from urbanzones.methods.base import Method
-from urbanzones.models import reasons
-from urbanzones.models.ground_use import (
+from urbanzones.methods.interface import MethodInputs
+from urbanzones.models.auto import reasons
+from urbanzones.models.auto.evidence import (
     FITTED,
     Constants,
     GroundUse,
@@ -24,20 +23,15 @@ from urbanzones.models.ground_use import (
     road_effects,
     survey_ground,
 )
-from urbanzones.models.learner import Learner
+from urbanzones.models.auto.learner import Learner
+from urbanzones.models.auto.prior import SHARES, category_prior, knows_vocabulary
+from urbanzones.models.auto.sample_points import sample_ground
+from urbanzones.models.auto.surroundings import ROAD_KINDS, nearest
+from urbanzones.models.auto.zone_features import NEXT_DOOR, common_categories, describe_zones, join_blocks
+from urbanzones.models.embeddings.vectors import zone_means
 from urbanzones.models.naming import RHYTHMS, rhythm_logits
 from urbanzones.models.prediction import Classifier, Prediction
-from urbanzones.models.prior import SHARES, category_prior, knows_vocabulary
-from urbanzones.models.vectors import zone_means
-from urbanzones.models.zone_features import NEXT_DOOR, common_categories, describe_zones, join_blocks
 from urbanzones.progress import step
-from urbanzones.space.ground import sample_ground
-from urbanzones.space.surroundings import ROAD_KINDS, nearest
-
-if TYPE_CHECKING:
-    import geopandas as gpd
-
-    from urbanzones.study import Study
 
 CLUSTER_WEIGHTS = {"functions": 1.0, "topics": 2.5, "kinds": 0.4}
 
@@ -52,7 +46,7 @@ class Reading:
 
 
 def read_pois(
-    study: Study,
+    study: MethodInputs,
     pois: gpd.GeoDataFrame,
     zone_of: np.ndarray,
     *,
@@ -73,12 +67,12 @@ def read_pois(
 
 
 @cached(keep=2)
-def reading(study: Study, constants: Constants) -> Reading:
+def reading(study: MethodInputs, constants: Constants) -> Reading:
     return read_pois(study, study.city.pois, study.zone_of, roads=study.city.roads, constants=constants)
 
 
 @cached(keep=4)
-def _rhythm(study: Study) -> np.ndarray | None:
+def _rhythm(study: MethodInputs) -> np.ndarray | None:
     if not study.zone_activity:
         return None
     return rhythm(study.zone_activity)[RHYTHMS.index].fillna(0).clip(-1, 1).to_numpy()
@@ -91,7 +85,7 @@ def prior_probabilities(read: Reading, pulse: np.ndarray | None = None) -> np.nd
 
 
 @cached(keep=4)
-def untrained(study: Study, constants: Constants = FITTED) -> Prediction | None:
+def untrained(study: MethodInputs, constants: Constants = FITTED) -> Prediction | None:
     read = reading(study, constants)
     if not read.known:
         return None
@@ -110,12 +104,12 @@ def _prior_notes(read: Reading) -> tuple[str, ...]:
 
 
 @cached(keep=2)
-def _blocks(study: Study, constants: Constants) -> dict[str, np.ndarray]:
+def _blocks(study: MethodInputs, constants: Constants) -> dict[str, np.ndarray]:
     read, categories = reading(study, constants), common_categories(study.categories)
     return describe_zones(study.zone_layer, read.survey, read.use, categories)
 
 
-def features(study: Study) -> np.ndarray:
+def features(study: MethodInputs) -> np.ndarray:
     """Functions part the clusters first, and topics and kinds of place divide them into sub-types."""
     blocks = {"topics": np.sqrt(spatial_lda.topics(study).zone_topics)}
     if (unlabelled := untrained(study)) is not None:
@@ -124,7 +118,7 @@ def features(study: Study) -> np.ndarray:
     return join_blocks(blocks, study.identified, CLUSTER_WEIGHTS).astype(float)
 
 
-def make_learner(study: Study, blocks: dict[str, np.ndarray], prior: np.ndarray | None) -> Learner:
+def make_learner(study: MethodInputs, blocks: dict[str, np.ndarray], prior: np.ndarray | None) -> Learner:
     """A learner on the study's zones, or on several snapshots of them, one below the other."""
     snapshots = len(blocks["form"]) // study.n_zones
     centres = study.centres[study.identified]
@@ -140,7 +134,7 @@ def make_learner(study: Study, blocks: dict[str, np.ndarray], prior: np.ndarray 
 
 
 @cached(keep=2)
-def learner(study: Study, constants: Constants) -> Learner:
+def learner(study: MethodInputs, constants: Constants) -> Learner:
     read = reading(study, constants)
     blocks = _blocks(study, constants) | {
         "topics": np.sqrt(spatial_lda.topics(study).zone_topics),
@@ -151,7 +145,7 @@ def learner(study: Study, constants: Constants) -> Learner:
     return make_learner(study, blocks, prior_probabilities(read, _rhythm(study)) if read.known else None)
 
 
-def classifier(study: Study, constants: Constants = FITTED) -> Classifier:
+def classifier(study: MethodInputs, constants: Constants = FITTED) -> Classifier:
     model, notes = learner(study, constants), getattr(untrained(study, constants), "notes", ())
 
     def classify(labels: pd.Series) -> Prediction:
@@ -161,7 +155,7 @@ def classifier(study: Study, constants: Constants = FITTED) -> Classifier:
     return classify
 
 
-def reason(study: Study, zone: int) -> str:
+def reason(study: MethodInputs, zone: int) -> str:
     """The POIs, roads, neighbours and labels behind the model's function for a zone."""
     read, function = reading(study, FITTED), study.functions[zone]
     claims, counts = (table[[zone]].toarray()[0] for table in (read.use.claims, read.survey.counts))

@@ -1,19 +1,13 @@
 """Baseline: each category's share of a zone's POIs."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from urbanzones.methods.base import Method
+from urbanzones.methods.interface import MethodInputs
 from urbanzones.models.baselines import category_shares
 
-if TYPE_CHECKING:
-    from urbanzones.study import Study
 
-
-def features(study: Study) -> np.ndarray:
+def features(study: MethodInputs) -> np.ndarray:
     return category_shares(study.categories, study.zone_of, study.n_zones)
 
 

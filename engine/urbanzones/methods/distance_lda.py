@@ -1,20 +1,14 @@
 """LDA in which nearby POIs share topics, with a weight that falls with distance."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from urbanzones.cache import cached
 from urbanzones.methods.base import topic_method
-from urbanzones.models.distance_lda import DistanceLDA
-from urbanzones.models.topics import Topics
-
-if TYPE_CHECKING:
-    from urbanzones.study import Study
+from urbanzones.methods.interface import MethodInputs
+from urbanzones.models.topics.distance_lda import DistanceLDA
+from urbanzones.models.topics.topics import Topics
 
 
 @cached(keep=8)
-def topics(study: Study) -> Topics:
+def topics(study: MethodInputs) -> Topics:
     model = DistanceLDA(
         n_topics=study.n_topics,
         distance_threshold=study.distance_threshold,

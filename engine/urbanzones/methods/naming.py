@@ -1,22 +1,16 @@
 """Names for a study's clusters, whichever method made them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
 from urbanzones.cache import cached
 from urbanzones.evaluation.activity import rhythm
 from urbanzones.methods import auto
+from urbanzones.methods.interface import MethodInputs
 from urbanzones.models.naming import suggest_names
-
-if TYPE_CHECKING:
-    from urbanzones.study import Study
 
 
 @cached(keep=64)
-def suggested_names(study: Study) -> pd.DataFrame:
+def suggested_names(study: MethodInputs) -> pd.DataFrame:
     """For each cluster, the `suggested` function, its `evidence` and its `typical` categories."""
     clusters = pd.Series(study.clusters).where(study.identified).astype("Int64")
     unlabelled = auto.untrained(study)

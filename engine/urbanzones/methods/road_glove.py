@@ -1,26 +1,20 @@
 """GloVe on pairs of POIs that are close along the roads (ISPRS Int. J. Geo-Inf. 11(10):498)."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
 from urbanzones.cache import cached
 from urbanzones.methods.base import vector_method
-from urbanzones.models.glove import GloVe
-
-if TYPE_CHECKING:
-    from urbanzones.study import Study
+from urbanzones.methods.interface import MethodInputs
+from urbanzones.models.embeddings.glove import GloVe
 
 
-def glove_vectors(study: Study, pairs: pd.DataFrame) -> pd.DataFrame:
+def glove_vectors(study: MethodInputs, pairs: pd.DataFrame) -> pd.DataFrame:
     """Category vectors for a matrix of pair counts, under the study's settings."""
     return GloVe(dimensions=study.dimensions, x_max=study.x_max, random_state=study.seed).fit(pairs).vectors_
 
 
 @cached
-def vectors(study: Study) -> pd.DataFrame:
+def vectors(study: MethodInputs) -> pd.DataFrame:
     return glove_vectors(study, study.cooccurrence)
 
 

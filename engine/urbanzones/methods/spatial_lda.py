@@ -1,20 +1,14 @@
 """LDA on groups of nearby POIs inside each zone (ISPRS Int. J. Geo-Inf. 13(7):220)."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from urbanzones.cache import cached
 from urbanzones.methods.base import topic_method
-from urbanzones.models.spatial_lda import SpatialLDA
-from urbanzones.models.topics import Topics
-
-if TYPE_CHECKING:
-    from urbanzones.study import Study
+from urbanzones.methods.interface import MethodInputs
+from urbanzones.models.topics.spatial_lda import SpatialLDA
+from urbanzones.models.topics.topics import Topics
 
 
 @cached(keep=8)
-def topics(study: Study) -> Topics:
+def topics(study: MethodInputs) -> Topics:
     model = SpatialLDA(n_topics=study.n_topics, iterations=study.iterations, random_state=study.seed)
     return model.fit_groups(study.categories, study.groups, study.zone_of, study.n_zones).topics_
 

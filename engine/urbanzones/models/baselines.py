@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from urbanzones.models.gibbs.estimator import check_tokens
-from urbanzones.models.topics import Topics, trace_series, word_table
-from urbanzones.models.vectors import zone_counts
+from urbanzones.models.embeddings.vectors import zone_counts
+from urbanzones.models.topics.estimator import check_tokens
+from urbanzones.models.topics.topics import Topics, trace_series, word_table
 from urbanzones.parallel import kernel
 from urbanzones.progress import step
 

@@ -16,8 +16,8 @@ from urbanzones.limits import MAX_NETWORK_DISTANCE
 from urbanzones.parallel import thread_count, thread_map
 from urbanzones.progress import step
 from urbanzones.space.counting import count_along_edges, count_in_strips
-from urbanzones.space.network import RoadNetwork
-from urbanzones.space.snapping import MAX_DISTANCE, Snapped, snap
+from urbanzones.space.network.graph import RoadNetwork
+from urbanzones.space.network.snapping import MAX_DISTANCE, Snapped, snap
 
 PAPER_DISTANCE = 150.0
 _ROUNDING = 1e-6

@@ -7,7 +7,7 @@ import pandas as pd
 from urbanzones.cache import cached
 from urbanzones.edits import Kind, Mark
 from urbanzones.errors import InputError
-from urbanzones.models.carry import cover, label_cover, leading
+from urbanzones.space.label_transfer import cover, label_cover, leading
 from urbanzones.study.layers import Layers
 
 

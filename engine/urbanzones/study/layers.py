@@ -15,20 +15,20 @@ from urbanzones.city import Activity, City, coordinates
 from urbanzones.errors import InputError, MissingInputError
 from urbanzones.evaluation.activity import zone_activity
 from urbanzones.io.activity import read_activity
+from urbanzones.io.downloads.place import download_place
+from urbanzones.io.formats.tables import describe, read_table
 from urbanzones.io.labels import read_labels
 from urbanzones.io.loading import load_city, load_snapshot
 from urbanzones.io.options import ReadOptions
-from urbanzones.io.place import download_place
 from urbanzones.io.study_file import SavedStudy, is_study_file, read_study
-from urbanzones.io.tables import describe, read_table
 from urbanzones.settings import ZONING
 from urbanzones.space.cooccurrence import count_pairs, straight_pairs, suggest_distance
-from urbanzones.space.grounding import ground_activity, ground_labels
 from urbanzones.space.groups import Dendrograms
-from urbanzones.space.network import RoadNetwork
+from urbanzones.space.ids_to_polygons import ground_activity, ground_labels
+from urbanzones.space.network.graph import RoadNetwork
+from urbanzones.space.network.snapping import Snapped, snap
 from urbanzones.space.overlay import zone_labels
-from urbanzones.space.snapping import Snapped, snap
-from urbanzones.space.zones import assign, make_zones
+from urbanzones.space.zones.zoning import assign, make_zones
 from urbanzones.study.sources import resolve
 from urbanzones.study.tracking import Tracked
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from urbanzones.city import City
 from urbanzones.errors import InputError
-from urbanzones.io.samples import SAMPLES, fetch_sample
+from urbanzones.io.downloads.samples import SAMPLES, fetch_sample
 from urbanzones.simulation.city import simulate_city
 from urbanzones.simulation.datasets import DATASETS
 

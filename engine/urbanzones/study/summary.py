@@ -38,7 +38,7 @@ def reason(study: Study, zone: int) -> str:
         number = row["cluster"]
         own = f"Its POIs place it in cluster {number}. {study.cluster_table['evidence'][number]}"
     elif study.recipe.reason:
-        own = study.recipe.reason(study, zone)
+        own = str(study.recipe.reason(study, zone))
     else:
         own = f"By {study.recipe.title}, it is most like the zones labelled {study.functions[zone]}."
     return f"{given} {own}".strip()
@@ -57,7 +57,7 @@ def agreeing(cards: pd.DataFrame, functions: pd.Series, clusters: np.ndarray) ->
 
 
 @cached
-def notes(study: Study) -> tuple[str, ...]:
+def notes(study: Study) -> tuple[Any, ...]:
     return (
         *study.city.notes,
         *study.zoning()[1],

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from urbanzones.errors import InputError
+from urbanzones.io.activity.days import named_day, named_kind
 from urbanzones.io.columns import find_column, is_numeric, listing, sample, source_name, text, words
-from urbanzones.io.days import named_day, named_kind
+from urbanzones.io.georeference.position_columns import is_trip_end
 from urbanzones.io.options import ReadOptions
-from urbanzones.io.position_columns import is_trip_end
 
 HOUR_NAMES = ("hour", "hour_of_day", "hr", "h", "小时", "时段", "时刻", "钟点")
 TIME_NAMES = (

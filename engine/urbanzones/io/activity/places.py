@@ -8,10 +8,10 @@ import shapely
 from urbanzones.city import City
 from urbanzones.errors import InputError
 from urbanzones.io.columns import find_column, given_column, listing, sample, source_name, words
-from urbanzones.io.crs import check_overlap, transform
-from urbanzones.io.datum_choice import choose_datum
-from urbanzones.io.datums import moved
-from urbanzones.io.geometry import Positions, find_positions, locate
+from urbanzones.io.georeference.crs import check_overlap, transform
+from urbanzones.io.georeference.datum_choice import choose_datum
+from urbanzones.io.georeference.datums import moved
+from urbanzones.io.georeference.geometry import Positions, find_positions, locate
 from urbanzones.io.ids import ZONE_NAMES, match_ids, plain_ids, refuse_rounded
 from urbanzones.io.labels import holds_polygons
 from urbanzones.io.options import ReadOptions

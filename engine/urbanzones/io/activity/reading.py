@@ -12,18 +12,18 @@ from pandas.api.types import union_categoricals
 from urbanzones.city import Activity, City
 from urbanzones.errors import InputError
 from urbanzones.io.activity.columns import Columns, day_cells, find_activity_columns
+from urbanzones.io.activity.days import ALL_DAYS, named_day
 from urbanzones.io.activity.places import join_columns, own_places, zone_places
 from urbanzones.io.activity.records import all_distinct, one_per_hour, slots
 from urbanzones.io.activity.times import Moments, read_moments
 from urbanzones.io.activity.values import long_records, wide_records
 from urbanzones.io.columns import listing, source_name
-from urbanzones.io.crs import WGS84, transform
-from urbanzones.io.days import ALL_DAYS, named_day
-from urbanzones.io.geometry import find_positions
+from urbanzones.io.formats.tables import Source, describe, read_parts, reading, regular
+from urbanzones.io.georeference.crs import WGS84, transform
+from urbanzones.io.georeference.geometry import find_positions
+from urbanzones.io.georeference.position_columns import has_positions
 from urbanzones.io.ids import match_ids
 from urbanzones.io.options import DEFAULTS, ReadOptions
-from urbanzones.io.position_columns import has_positions
-from urbanzones.io.tables import Source, describe, read_parts, reading, regular
 from urbanzones.progress import checkpoint, step
 
 ROLES = ("hour", "time", "day", "value", "place")

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from dateutil import parser
 
 from urbanzones.errors import InputError
+from urbanzones.io.activity.days import named_kind
 from urbanzones.io.columns import source_name, text, words
-from urbanzones.io.days import named_kind
 
 HOUR, DAY = 3600, 86_400
 # An optional date, then a clock time or the start of a range of them, then an optional offset from UTC.

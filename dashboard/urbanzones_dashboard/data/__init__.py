@@ -1,0 +1,1 @@
+"""The dialog that opens or adds data."""

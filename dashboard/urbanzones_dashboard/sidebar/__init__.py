@@ -1,0 +1,1 @@
+"""The two columns beside the map."""

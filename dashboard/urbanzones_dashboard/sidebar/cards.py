@@ -1,0 +1,100 @@
+"""A card for each cluster: its name and colour, which the user may change, and the evidence."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from panel.viewable import Viewable
+
+from urbanzones import Study
+from urbanzones.evaluation.activity import curves
+from urbanzones.views.colourings import colour_zones
+from urbanzones.views.colours import ink_on
+from urbanzones_dashboard.markup import Markup
+from urbanzones_dashboard.state.store import Snapshot
+from urbanzones_dashboard.view import View
+
+MOST_CARDS = 100
+TOP_GROUPS = 5
+
+
+class ClusterCards(View):
+    title = "Clusters"
+    follows = ("colouring",)
+    highlights = ("cluster",)
+
+    def build(self) -> Viewable:
+        actions = {"select": self._select, "name": self._name, "colour": self._colour, "keep": self._keep}
+        self._markup = Markup("cards.html", actions)
+        self._context: dict[str, Any] = {}
+        return self._markup
+
+    def prepare(self, snapshot: Snapshot) -> dict[str, Any]:
+        study = snapshot.study
+        table = study.cluster_table.head(MOST_CARDS).reset_index()
+        groups, lines = _top_groups(study), _sparklines(study)
+        on_map = colour_zones(study, "cluster" if snapshot.colouring == "cluster" else "shaded").colours
+        functions = study.result["function"].to_numpy()
+        cards = table.astype(object).where(table.notna(), None).to_dict("records")
+        for card in cards:
+            number = card["cluster"]
+            members = study.clusters == number
+            true_to_name = members & (functions == card["label"])
+            colour = Counter(on_map[true_to_name if true_to_name.any() else members]).most_common(1)[0][0]
+            card |= {
+                "groups": groups[number],
+                "lines": lines.get(number, {}),
+                "colour": colour,
+                "ink": ink_on(colour),
+            }
+        unshown = len(study.cluster_table) - len(cards)
+        return {"cards": cards, "colours": study.colours, "unshown": unshown}
+
+    def draw(self, prepared: dict[str, Any]) -> None:
+        self._context = prepared
+
+    def highlight(self) -> None:
+        self._markup.show(**self._context, selected=self.store.cluster)
+
+    def _select(self, number: str) -> None:
+        self.store.select(cluster=None if self.store.cluster == int(number) else int(number))
+
+    def _name(self, number: str, name: str) -> None:
+        self.edit(lambda study: study.name_cluster(int(number), name))
+
+    def _keep(self, number: str) -> None:
+        self._name(number, self._context["cards"][int(number)]["label"])
+
+    def _colour(self, number: str, colour: str) -> None:
+        self.edit(lambda study: study.set_colour(self._context["cards"][int(number)]["label"], colour))
+
+
+def _top_groups(study: Study) -> dict[int, list[dict[str, Any]]]:
+    """Each cluster's groups by falling EF, and so by falling CR, without those of a handful of POIs."""
+    table = study.indicators
+    counts = table.groupby("cluster")["count"]
+    solid = table["count"] >= np.minimum(
+        np.maximum(3, 0.01 * counts.transform("sum")), counts.transform("max")
+    )
+    best = table[solid].sort_values("ef", ascending=False).groupby("cluster").head(TOP_GROUPS)
+    tops = defaultdict(list)
+    for row in best.to_dict("records"):
+        tops[row["cluster"]].append(row)
+    return tops
+
+
+def _sparklines(study: Study) -> dict[int, dict[str, str]]:
+    """For each cluster and kind of day, an SVG path over 23 × 1. A missing hour breaks the line."""
+    if not study.zone_activity:
+        return {}
+    table = curves(study.zone_activity, pd.Series(study.clusters).where(study.identified), study.areas)
+    table["value"] /= table.groupby("key")["value"].transform("max")
+    lines: dict[int, dict[str, str]] = {}
+    for (number, day), curve in table.groupby(["key", "day"], observed=True):
+        values = curve["value"].to_numpy()
+        pens = np.where(np.isnan(np.append(np.nan, values[:-1])), "M", "L")
+        points = zip(pens, curve["hour"], values, strict=True)
+        path = " ".join(f"{pen}{hour} {1 - value:.3f}" for pen, hour, value in points if not np.isnan(value))
+        lines.setdefault(int(number), {})[day] = path
+    return lines

@@ -1,0 +1,1 @@
+"""What one browser tab holds: its study, selection, running work and autosave."""

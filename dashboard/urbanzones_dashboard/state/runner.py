@@ -1,0 +1,152 @@
+"""Work off the event loop, where the last request wins."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import panel as pn
+from panel.io.state import set_curdoc
+
+from urbanzones.errors import Cancelled, InputError
+from urbanzones.progress import Monitor, Step
+from urbanzones_dashboard.wording import on_page
+
+REPORT_EVERY = 0.2
+"""Seconds between two reports of progress."""
+
+log = logging.getLogger(__name__)
+
+
+class Loop:
+    """The way back from a thread to one browser tab. Outside a server, as in a notebook, there is no need."""
+
+    def __init__(self) -> None:
+        document = pn.state.curdoc
+        self.document = document if document and document.session_context else None
+        self.served = self.document is not None
+        self._early: list[Callable[[], None]] | None = []
+        """What waits for the page to load, because Panel drops the changes that are made while it does."""
+        if self.served:
+            pn.state.onload(self._loaded)
+
+    def call(self, callback: Callable[[], None]) -> None:
+        """Run on the event loop, unless the tab has gone. The changes reach the browser as one message."""
+        if not self.served:
+            callback()
+        elif document := self.document:
+            with suppress(AttributeError):  # The document was destroyed just now.
+                document.add_next_tick_callback(lambda: self._run(callback))
+
+    def close(self) -> None:
+        self.document = None
+
+    def _run(self, callback: Callable[[], None]) -> None:
+        if self._early is not None:
+            self._early.append(callback)
+        elif self.document:
+            with set_curdoc(self.document), pn.io.hold(self.document):
+                callback()
+
+    def _loaded(self) -> None:
+        waiting, self._early = self._early or [], None
+        for callback in waiting:
+            self._run(callback)
+
+
+class Runner:
+    """Runs one piece of work at a time, and hands back the outcome of the latest alone."""
+
+    def __init__(self, loop: Loop, report: Callable[[Any], None] = lambda partial: None) -> None:
+        self.loop, self.report = loop, report
+        self.step: Step | None = None
+        """The innermost step that is running."""
+        self._latest: Monitor | None = None
+        self._started: list[Monitor] = []
+        self._turn = threading.Lock()
+
+    @property
+    def busy(self) -> bool:
+        return self._latest is not None
+
+    def run(
+        self,
+        work: Callable[[], Any],
+        done: Callable[[Any], object],
+        failed: Callable[[BaseException], object],
+        *,
+        delay: float = 0,
+        vital: bool = False,
+    ) -> None:
+        """Queue `work` in place of any that waits. Only `vital` work keeps the process from ending."""
+        monitor = self._latest = self._monitor()
+        self._started.append(monitor)
+
+        def finish(callback: Callable[[Any], object], outcome: Any) -> None:
+            self._started.remove(monitor)
+            if monitor is self._latest:
+                self._latest = self.step = None
+                try:
+                    callback(outcome)
+                finally:
+                    self.report(None)
+
+        def attempt() -> None:
+            callback, outcome = done, None
+            try:
+                with self._turn, monitor:
+                    outcome = work() if monitor is self._latest else None
+            except (Exception, Cancelled) as error:
+                if not isinstance(error, InputError | Cancelled):
+                    log.exception("A step failed")
+                callback, outcome = failed, error
+            self.loop.call(lambda: finish(callback, outcome))
+
+        self.report(None)
+        if self.loop.served:
+            thread = threading.Timer(delay, attempt)
+            thread.daemon = not vital
+            thread.start()
+        else:
+            attempt()
+
+    def cancel(self) -> None:
+        """Stop what is running, and drop its outcome."""
+        was_busy, self._latest, self.step = self.busy, None, None
+        for monitor in self._started:
+            monitor.cancel()
+        if was_busy:
+            self.report(None)
+
+    def _monitor(self) -> Monitor:
+        steps: dict[Step, None] = {}
+        due = time.monotonic() + REPORT_EVERY
+
+        def tell(step: Step | None, partial: Any) -> None:
+            if self.busy and not monitor.cancelled:
+                self.step = step
+                self.report(partial)
+
+        def listen(step: Step) -> None:
+            nonlocal due
+            steps[step] = None
+            if step.finished:
+                del steps[step]
+            if (partial := step.partial) is not None or time.monotonic() > due:
+                due = time.monotonic() + REPORT_EVERY
+                innermost = [None, *steps][-1]
+                self.loop.call(lambda: tell(innermost, partial))
+
+        monitor = Monitor(listen)
+        return monitor
+
+
+def message(error: BaseException) -> str:
+    """What to tell the user about a failure."""
+    if isinstance(error, InputError):
+        return on_page(error.message)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this step. Try a smaller area, or smaller settings."
+    return f"This step failed ({type(error).__name__}: {error}). Undo the last change, or try other settings."

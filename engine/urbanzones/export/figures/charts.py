@@ -1,0 +1,214 @@
+"""Charts of the tables in `plot_data` and `heat_data`. Each draws on a figure, and sets its height."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from rich.cells import cell_len
+
+from urbanzones.views.chart_tables import CLASS_METRIC_NAMES, K_MEASURES, topic_summary
+from urbanzones.views.colours import ACCENT, BLUES, INK, MUTED, SECOND, ink_on
+from urbanzones.views.comparisons import TASK_TITLES, parameter_label
+from urbanzones.views.heat_maps import HeatMap
+from urbanzones.views.text import clipped, plain
+
+MOST_TOPICS, MOST_BARS, MOST_KEYS = 20, 40, 20
+TOPIC_LINES = 10
+
+
+def side_legend(figure: Figure, colours: Mapping[str, str]) -> None:
+    shown = list(colours.items())[:MOST_KEYS]
+    figure.set_figheight(max(figure.get_figheight(), 1.2 + 0.16 * len(shown)))
+    figure.legend(
+        [Patch(color=colour) for _, colour in shown],
+        [clipped(name, 32) for name, _ in shown],
+        title=f"First {MOST_KEYS} of {len(colours):,}" if len(colours) > MOST_KEYS else None,
+        loc="outside right center",
+        handlelength=0.9,
+        fontsize=7,
+    )
+
+
+def _panels(figure: Figure, count: int, across: int, height: float, *, sharey: bool = False) -> list[Axes]:
+    across = max(min(across, count), 1)
+    down = max(math.ceil(count / across), 1)
+    figure.set_figheight(0.8 + down * height)
+    panels = list(figure.subplots(down, across, squeeze=False, sharey=sharey).flat)
+    for spare in panels[count:]:
+        spare.remove()
+    return panels[:count]
+
+
+def _rows(axes: Axes, labels: list[str], size: float = 8) -> None:
+    """Name the rows of a horizontal chart, from the top."""
+    axes.set_yticks(range(len(labels)), labels, size=size)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+
+
+def heat_map(figure: Figure, heat: HeatMap) -> None:
+    down, across = heat.values.shape
+    two_lines = any("\n" in text for text in heat.text.flat)
+    columns = [clipped(name, 32) for name in heat.values.columns]
+    stacked = [name.replace(" · ", "\n", 1) for name in columns]
+    slanted = max(cell_len(line) for name in stacked for line in name.split("\n")) * across > 68
+    figure.set_figheight(
+        max(
+            3.2,
+            1.3
+            + 0.04 * max(map(cell_len, columns)) * slanted
+            + down * (min(0.5, 6.5 / down) if two_lines else 0.21),
+        )
+    )
+    axes = figure.subplots()
+    cells = to_rgba_array(heat.colours.ravel()).reshape(down, across, 4)
+    axes.pcolormesh(np.arange(across + 1) - 0.5, np.arange(down + 1) - 0.5, cells, ec="white", lw=0.8)
+    for (row, column), text in np.ndenumerate(heat.text):
+        ink, size = ink_on(str(heat.colours[row, column])), min(7.5, 105 / across)
+        axes.text(column, row, text, ha="center", va="center", color=ink, size=size, in_layout=False)
+    _rows(axes, [clipped(name, 32) for name in heat.values.index])
+    slant: dict[str, Any] = (
+        {"rotation": 40 if across < 15 else 60, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    )
+    axes.set_xticks(range(across), columns if slanted else stacked, **slant)
+    axes.set(xlabel=heat.values.columns.name, ylabel=heat.values.index.name)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    ramp = ScalarMappable(cmap=LinearSegmentedColormap.from_list("", heat.ramp.stops))
+    bar = figure.colorbar(ramp, ax=axes, aspect=22, shrink=min(1, 3 / figure.get_figheight()), pad=0.02)
+    bar.set_ticks([at for at, _ in heat.ramp.ticks], labels=[label for _, label in heat.ramp.ticks])
+    bar.set_label(heat.note, size=7)
+    bar.outline.set_visible(False)
+
+
+def k_curves(figure: Figure, table: pd.DataFrame) -> None:
+    if table.empty:
+        figure.set_figheight(1.5)
+        figure.text(0.5, 0.5, "Too few zones differ to try values of K.", ha="center")
+        return
+    for axes, (column, title) in zip(_panels(figure, 2, 2, 2.3), K_MEASURES.items(), strict=True):
+        axes.plot("k", column, "o-", data=table, color=ACCENT, label="")
+        for k in table["k"][table["suggested"]]:
+            axes.axvline(k, color=MUTED, ls=":", lw=1, label=f"Suggested: {k}")
+        for k, value in table.loc[table["chosen"], ["k", column]].itertuples(index=False):
+            axes.plot(k, value, "o", color=SECOND, ms=8, label=f"Chosen: {k}")
+        axes.set(title=title, xlabel="Clusters (K)")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.grid(axis="y")
+    figure.axes[0].legend(loc="upper right")
+
+
+def topic_words(figure: Figure, words: pd.DataFrame) -> None:
+    """Small bar charts, each a unit wide and `TOPIC_LINES` high. One axes for all is far quicker."""
+    summary = topic_summary(words)
+    shown, across = summary.head(MOST_TOPICS), min(4, len(summary))
+    lines = math.ceil(len(shown) / across) * TOPIC_LINES
+    (axes,) = _panels(figure, 1, 1, 0.15 + 0.15 * lines)
+    for place, topic in enumerate(shown.itertuples()):
+        rows = words[words["topic"] == topic.topic].head(TOPIC_LINES - 2)
+        left, top = place % across, place // across * TOPIC_LINES
+        downs, unit = top + 1 + np.arange(len(rows)), 0.76 / rows[["probability", "overall"]].max(axis=None)
+        axes.text(left, top, f"Topic {topic.topic} · {topic.prevalence:.1%} of POIs", size=7.5, va="center")
+        axes.barh(downs, rows["probability"] * unit, 0.88, left, color=topic.colour, alpha=0.45)
+        axes.hlines(downs + 0.4, left, left + rows["overall"] * unit, color=INK, lw=0.6)
+        for down, word in enumerate(rows.itertuples(), top + 1):
+            axes.text(left + 0.015, down, clipped(word.legend, 104 // across), size=6, va="center")
+            axes.text(
+                left + 0.92, down, f"{word.probability:.0%}", size=6, va="center", ha="right", color=MUTED
+            )
+    part = f" These are the largest {len(shown)} of {len(summary)} topics." * (len(shown) < len(summary))
+    axes.text(
+        0, lines - 0.4, f"Bars: share of the topic. Lines: share of all POIs.{part}", size=6.5, color=MUTED
+    )
+    axes.set(xlim=(0, across - 0.06), ylim=(lines, -0.5))
+    axes.set_axis_off()
+
+
+def topic_prevalence(figure: Figure, summary: pd.DataFrame) -> None:
+    shown = summary.head(MOST_BARS)
+    (axes,) = _panels(figure, 1, 1, 0.6 + 0.17 * len(shown))
+    axes.barh(range(len(shown)), shown["prevalence"], 0.76, color=shown["colour"])
+    _rows(axes, [f"{clipped(plain(row.leading), 56)} · {row.topic}" for row in shown.itertuples()], 7)
+    part = f" (the largest {len(shown)} of {len(summary)} topics)" if len(shown) < len(summary) else ""
+    axes.set_xlabel(f"Share of all POIs{part}")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="x")
+
+
+def topic_trace(figure: Figure, trace: pd.DataFrame) -> None:
+    (axes,) = _panels(figure, 1, 1, 2.5)
+    axes.plot("sweep", "log_likelihood", ".-", data=trace, color=ACCENT)
+    axes.set(xlabel="Sweep", ylabel="Log-likelihood per POI")
+    axes.grid(axis="y")
+
+
+def _intervals(axes: Axes, values: pd.Series, low: pd.Series, high: pd.Series, colours: object) -> None:
+    rows = range(len(values))
+    axes.barh(rows, values, 0.66, color=colours)
+    axes.hlines(rows, low, high, color=INK, lw=0.9)
+    for row, value, end in zip(rows, values, np.fmax(high, 0), strict=True):
+        if pd.notna(value):
+            axes.annotate(f"{value:.2f}", (end, row), (3, 0), textcoords="offset points", va="center", size=7)
+    axes.grid(axis="x")
+
+
+def class_scores(figure: Figure, table: pd.DataFrame) -> None:
+    table = table.head(MOST_BARS)
+    panels = _panels(figure, 3, 3, 0.8 + 0.26 * len(table), sharey=True)
+    for axes, (metric, title) in zip(panels, CLASS_METRIC_NAMES.items(), strict=True):
+        _intervals(axes, table[metric], table[f"{metric}_low"], table[f"{metric}_high"], table["colour"])
+        _rows(
+            axes, [f"{clipped(name, 32)} ({zones:,})" for name, zones in table[["class", "zones"]].to_numpy()]
+        )
+        axes.set(title=title, xlim=(0, 1.2), xticks=(0, 0.5, 1))
+    panels[1].set_xlabel("With 95% intervals; zones in brackets")
+
+
+def activity(figure: Figure, data: tuple[pd.DataFrame, str]) -> None:
+    table, unit = data
+    days = table.groupby("day", sort=False, observed=True)
+    for axes, (day, rows) in zip(_panels(figure, len(days), 2, 2.6, sharey=True), days, strict=True):
+        for (_, colour), line in rows.groupby(["name", "colour"], sort=False):
+            axes.plot(line["hour"], line["value"], "o-", color=colour, ms=2)
+        axes.set(title=str(day).capitalize(), xlabel="Hour", xlim=(-0.5, 23.5), xticks=range(0, 24, 3))
+        axes.grid(axis="y")
+    figure.axes[0].set(ylabel=unit, ylim=(min(0, table["value"].min()), None))
+    figure.axes[0].yaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+    side_legend(figure, dict(zip(table["name"], table["colour"], strict=True)))
+
+
+def comparison(figure: Figure, table: pd.DataFrame) -> None:
+    tasks = table.groupby("task", sort=False)
+    figure.set_figheight(1.3 + 0.45 * len(tasks) + 0.22 * len(table))
+    sizes = [len(rows) + 0.2 for _, rows in tasks]
+    panels = figure.subplots(len(tasks), squeeze=False, sharex=True, height_ratios=sizes)[:, 0]
+    for axes, (task, rows) in zip(panels, tasks, strict=True):
+        rows = rows.sort_values("score", ascending=False)
+        _intervals(axes, rows["score"], rows["low"], rows["high"], BLUES[2])
+        _rows(axes, rows["method"].tolist())
+        axes.set(title=TASK_TITLES[task], xmargin=0.1)
+    panels[-1].set_xlabel(
+        "Kappa, with its 95% interval" if table["metric"].iloc[0] == "kappa" else "Silhouette"
+    )
+
+
+def sweep(figure: Figure, table: pd.DataFrame) -> None:
+    parameters = table.groupby(["parameter", "metric"], sort=False)
+    for axes, ((name, metric), rows) in zip(
+        _panels(figure, len(parameters), 2, 2.1), parameters, strict=True
+    ):
+        for (_, colour), line in rows.groupby(["name", "colour"], sort=False):
+            axes.fill_between(line["value"], line["low"], line["high"], color=colour, alpha=0.18, lw=0)
+            axes.plot(line["value"], line["score"], "o-", color=colour)
+        axes.set(xlabel=parameter_label(name), ylabel=metric.capitalize())
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+        axes.grid(axis="y")
+    side_legend(figure, dict(zip(table["name"], table["colour"], strict=True)))

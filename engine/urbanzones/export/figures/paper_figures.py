@@ -1,0 +1,127 @@
+"""Figures 7 to 14 of the spatial LDA paper, redrawn from our own experiments."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from urbanzones.analysis.experiments import DISTANCE, LDA, POOLED, SHOWN_THRESHOLD, SPATIAL, Experiments
+from urbanzones.export.figures.style import new_figure, styled, to_bytes
+from urbanzones.export.tables.spreadsheets import table_to_bytes
+from urbanzones.io.atomic import filling
+from urbanzones.progress import step
+from urbanzones.simulation.datasets import LIFE
+from urbanzones.views.colours import INK, MUTED, ink_on, numbered
+
+_CREDIT = "Simulated data, after ISPRS Int. J. Geo-Inf. 13(7):220."
+_METHODS = {
+    SPATIAL: ("#0072b2", "o"),
+    POOLED: ("#009e73", "D"),
+    DISTANCE: ("#cc79a7", "^"),
+    LDA: ("#d55e00", "s"),
+}
+_TRUE_TOPICS = (INK, "#a9b1ba")
+_ACCURACY_FIGURES = {
+    7: (1, "p, the share of zones whose POIs are clustered"),
+    10: (2, "Share of a patch's own topic in the blended zones"),
+}
+_TOPIC_FIGURES = {
+    8: (1, 0.5, LDA),
+    9: (1, 0.5, SPATIAL),
+    11: (2, 0.6, LDA),
+    12: (2, 0.6, SPATIAL),
+    13: (3, None, LDA),
+    14: (3, None, SPATIAL),
+}
+
+
+def write_experiments(experiments: Experiments, folder: str | Path) -> None:
+    """Write each figure as PNG and PDF, and the tables that they draw as CSV."""
+    tables = {"summary": experiments.summary, **vars(experiments)}
+    total = len(_ACCURACY_FIGURES) + len(_TOPIC_FIGURES)
+    with filling(Path(folder)) as draft, step("Drawing figures", total) as running:
+        for name, table in tables.items():
+            (draft / f"{name}.csv").write_bytes(table_to_bytes(table, "csv"))
+        for number, figure in paper_figures(experiments):
+            for format in ("png", "pdf"):
+                (draft / f"figure-{number:02}.{format}").write_bytes(to_bytes(figure, format))
+            running.advance()
+
+
+def paper_figures(experiments: Experiments) -> Iterator[tuple[int, Figure]]:
+    """Each figure, with its number in the paper."""
+    for number in sorted(_ACCURACY_FIGURES | _TOPIC_FIGURES):
+        with styled():
+            figure = (_accuracy_figure if number in _ACCURACY_FIGURES else _topic_figure)(experiments, number)
+        yield number, figure
+
+
+def _accuracy_figure(experiments: Experiments, number: int) -> Figure:
+    dataset, setting_name = _ACCURACY_FIGURES[number]
+    scores = experiments.scores[experiments.scores["dataset"] == dataset]
+    figure = new_figure(
+        f"Figure {number}. Overall accuracy on Dataset {dataset}",
+        height=3.6,
+        footnote=f"{_CREDIT} Scored on a random 40% of the zones; all tuning used the other 60%.",
+    )
+    axes = figure.subplots()
+    for rank, (method, (colour, marker)) in enumerate(_METHODS.items()):
+        rows = scores[scores["method"] == method]
+        size = 11 - 2.5 * min(rank, 2)  # Equal scores nest instead of hiding each other.
+        axes.plot(rows["setting"], rows["value"], color=colour, marker=marker, markersize=size, label=method)
+    chance = scores.groupby("setting")["chance"].first()
+    axes.plot(chance, color=MUTED, linestyle="--", linewidth=1, label="Always the commoner class")
+    axes.set(xticks=chance.index, xlabel=setting_name, ylabel="Held-out accuracy")
+    axes.set_ylim(min(0.4, scores["value"].min() - 0.03), 1.03)
+    axes.grid(axis="y")
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), labelspacing=1)
+    return figure
+
+
+def _topic_figure(experiments: Experiments, number: int) -> Figure:
+    dataset, setting, method = _TOPIC_FIGURES[number]
+
+    def chosen(table: pd.DataFrame) -> pd.DataFrame:
+        rows = table[(table["dataset"] == dataset) & (table["method"] == method)]
+        return rows if setting is None else rows[rows["setting"] == setting]
+
+    which = "" if setting is None else f", {'p =' if dataset == 1 else 'share'} {setting}"
+    threshold = f" Distance threshold {SHOWN_THRESHOLD:,} m." if method == SPATIAL else ""
+    figure = new_figure(
+        f"Figure {number}. {method}'s topics on Dataset {dataset}{which}",
+        height=5.8,
+        footnote=_CREDIT + threshold,
+    )
+    means = chosen(experiments.topic_means).pivot(index="label", columns="topic", values="share")
+    table = chosen(experiments.topic_words)
+    grid = figure.add_gridspec(2, height_ratios=[2.3, 1])
+    top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
+    panels = top.subplots(1, means.shape[1], sharex=True, sharey=True)
+    for (topic, words), axes, letter in zip(table.groupby("topic"), panels, "ABCDE", strict=True):
+        for (name, rows), colour in zip(words.groupby("true_topic", sort=False), _TRUE_TOPICS, strict=True):
+            axes.barh(rows["category"], rows["probability"], color=colour, label=name)
+        axes.set_title(f"({letter}) Topic {topic}\n{means[topic].mean():.0%} of the mix")
+        axes.set(xlabel="Probability", ylim=(len(words) - 0.4, -0.6))
+        axes.tick_params(axis="y", length=0)
+        axes.grid(axis="x")
+    top.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    of_first = table[table["true_topic"] == LIFE].groupby("topic")["probability"].sum()
+    alike_together = means[of_first.sort_values(ascending=False).index]
+    _draw_means(bottom.subplots(), alike_together, "POIs by patch" if dataset == 3 else "Zones")
+    return figure
+
+
+def _draw_means(axes: Axes, means: pd.DataFrame, classes: str) -> None:
+    left = np.zeros(len(means))
+    for topic in means:
+        shares, colour = means[topic].to_numpy(), numbered(topic)
+        bars = axes.barh(means.index, shares, left=left, color=colour, label=f"Topic {topic}")
+        texts = [f"{share:.2f}" if share >= 0.05 else "" for share in shares]
+        axes.bar_label(bars, texts, label_type="center", color=ink_on(colour), size=7)
+        left += shares
+    axes.set(title="(F) Mean topic distribution of each class of zone", xlim=(0, 1), ylabel=classes)
+    axes.invert_yaxis()
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))

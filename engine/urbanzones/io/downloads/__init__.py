@@ -1,0 +1,1 @@
+"""Sample cities, and a city by name."""

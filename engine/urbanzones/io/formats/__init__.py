@@ -1,0 +1,1 @@
+"""Any supported file, folder or archive as a table."""

@@ -1,0 +1,127 @@
+"""JSON files, and cells that hold lists and records, as flat tables."""
+
+import ast
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from urbanzones.io.columns import sample, text
+from urbanzones.io.georeference.crs import WGS84
+
+QUOTED_NUMBER = re.compile(r'"(-?\d[\d.]*)"')
+SPACE = re.compile(r"[\s\x1e]*")
+RECORD = r"""\{\s*["'].*\}$"""
+RECORD_COLUMNS = {"location", "detail_info", "ad_info", "names", "categories", "taxonomy"}
+LONGEST_RECORD = 100_000
+
+
+def read_json(content: str) -> pd.DataFrame:
+    """GeoJSON, or the records that a provider's service returns: one reply, or many in a list or in lines."""
+    documents, end = [], 0
+    while (start := SPACE.match(content, end).end()) < len(content):  # type: ignore[union-attr]
+        document, end = json.JSONDecoder().raw_decode(content, start)
+        documents += document if isinstance(document, list) else [document]
+    if not documents or documents[0].get("type") not in (
+        "FeatureCollection",
+        "Feature",
+        "Polygon",
+        "MultiPolygon",
+    ):
+        return _osm_columns(pd.DataFrame([record for document in documents for record in _records(document)]))
+    features = [
+        feature
+        for document in documents
+        for feature in document.get(
+            "features", [document if "geometry" in document else {"geometry": document}]
+        )
+    ]
+    table = pd.DataFrame([feature.get("properties") or {} for feature in features], dtype=object)
+    if "id" not in table and all("id" in feature for feature in features):
+        table["id"] = [feature["id"] for feature in features]
+    shapes = [QUOTED_NUMBER.sub(r"\1", json.dumps(feature.get("geometry"))) for feature in features]
+    return gpd.GeoDataFrame(
+        table.drop(columns="geometry", errors="ignore").infer_objects(),
+        geometry=shapely.from_geojson(np.array(shapes, dtype=object), on_invalid="ignore"),
+        crs=(documents[0].get("crs") or {}).get("properties", {}).get("name", WGS84),
+    )
+
+
+def _records(document: dict[str, Any]) -> list[Any]:
+    """A reply's list of records. A document that has a name or a place is a record itself."""
+    lists = [
+        value
+        for value in document.values()
+        if isinstance(value, list) and all(isinstance(v, dict) for v in value)
+    ]
+    if not lists or {"id", "uid", "name", "title", "location", "lat", "latitude"} & set(document):
+        return [document]
+    return max(lists, key=len)
+
+
+def _osm_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Overpass's elements with a column for each tag, and a way's centre as its place."""
+    if not {"type", "id", "tags"} <= set(table.columns):
+        return table
+    elements = table[table["tags"].notna()].reset_index(drop=True)
+    places = pd.DataFrame(
+        [
+            row["center"] if isinstance(row.get("center"), dict) else row
+            for row in elements.to_dict("records")
+        ],
+        columns=["lon", "lat"],
+    )
+    osm_id = elements["type"] + "/" + text(elements["id"])
+    return pd.DataFrame(list(elements["tags"])).assign(osm_id=osm_id, lon=places["lon"], lat=places["lat"])
+
+
+def flatten(table: pd.DataFrame) -> pd.DataFrame:
+    """Spread records over columns such as `names.primary`, and join lists by "|"."""
+    for name in table.columns[table.dtypes == "object"]:
+        kinds = set(map(type, table[name]))
+        if dict in kinds:
+            cells = [cell if isinstance(cell, dict) else {} for cell in table[name]]
+            inner = flatten(pd.DataFrame(cells, index=table.index).add_prefix(f"{name}."))
+            table = table.drop(columns=name).assign(**{key: inner[key] for key in inner})
+        elif kinds & {list, tuple, np.ndarray}:
+            table = table.assign(**{name: table[name].map(_joined)})
+    return table
+
+
+def _joined(cell: object) -> object:
+    return "|".join(map(str, cell)) if isinstance(cell, list | tuple | np.ndarray) else cell
+
+
+def with_records(table: pd.DataFrame) -> pd.DataFrame:
+    """Read back the providers' records that were saved as text, for `flatten` to spread."""
+    for name in RECORD_COLUMNS & set(table.columns):
+        if (
+            pd.api.types.is_string_dtype(table[name])
+            and text(sample(table[name], 50)).str.match(RECORD).mean() > 0.5
+        ):
+            table = table.assign(**{name: table[name].astype(object).map(_record)})
+    return table
+
+
+def _record(cell: object) -> object:
+    """A record as JSON or as Python prints it."""
+    if isinstance(cell, str) and len(cell) < LONGEST_RECORD:
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError):
+                return parse(cell)
+    return None
+
+
+def with_other_tags(table: pd.DataFrame, keys: tuple[str, ...]) -> pd.DataFrame:
+    """Columns for those OpenStreetMap keys that GDAL and QGIS leave in `other_tags`."""
+    if "other_tags" not in table:
+        return table
+    tags = text(table["other_tags"])
+    return table.assign(
+        **{key: tags.str.extract(f'"{key}"=>"([^"]*)"')[0] for key in keys if key not in table}
+    )

@@ -1,0 +1,173 @@
+"""Where a table's rows are: its geometry, two columns of coordinates, one column of pairs, or WKT."""
+
+from dataclasses import dataclass
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS
+
+from urbanzones.errors import InputError
+from urbanzones.io.columns import numbers, sample, source_name, text
+from urbanzones.io.georeference.crs import WGS84, northing_first, some_vertices, source_crs, transform
+from urbanzones.io.georeference.datums import file_datum, moved, named_datum, shapes_to_wgs84, to_wgs84
+from urbanzones.io.georeference.position_columns import (
+    AXES,
+    HEX_WKB,
+    PAIR,
+    WKT,
+    axis_pairs,
+    position_columns,
+    read_axis,
+    share_matching,
+)
+from urbanzones.io.options import DEFAULTS, ReadOptions
+
+SRID = r"^SRID=(\d+);"
+
+
+@dataclass(frozen=True)
+class Positions:
+    """A point for each row as the file has it (n × 2, NaN where it has none), and how that was found."""
+
+    xy: np.ndarray
+    crs: CRS
+    columns: dict[str, str]
+    """Role → column: `lon` and `lat`, or `location`."""
+    datum: str | None
+    """The datum that the headers name, or else the file's name."""
+    why: str
+
+
+def locate(table: pd.DataFrame, options: ReadOptions = DEFAULTS) -> gpd.GeoDataFrame:
+    """The table with a geometry and a CRS. A row without a place has a missing geometry.
+
+    What says that it is in GCJ-02 or BD-09 becomes WGS84. `attrs["datum"]` is what it said, or None.
+    """
+    columns = position_columns(table, options, shapes_first=True)
+    shapes = _shapes(table, columns)
+    if shapes is None:
+        found = find_positions(table, options)
+        datum = found.datum
+        xy = moved(found.xy, found.crs, datum or "wgs84")
+        points = np.where(np.isfinite(xy).all(axis=1), shapely.points(xy), np.array(None))
+        shapes = gpd.GeoSeries(points, index=table.index, crs=found.crs)
+    else:
+        crs = source_crs(some_vertices(shapes), shapes.crs, source_name(table), options)
+        datum = file_datum(source_name(table)) or _datav_datum(table, shapes)
+        shapes = shapes_to_wgs84(shapes.set_crs(crs, allow_override=True), datum)
+    located = gpd.GeoDataFrame(pd.DataFrame(table).drop(columns="geometry", errors="ignore"), geometry=shapes)
+    located.attrs = {**table.attrs, "datum": datum}
+    return located
+
+
+def _datav_datum(table: pd.DataFrame, shapes: gpd.GeoSeries) -> str | None:
+    """DataV's districts are GCJ-02, unless their shapes have since left the `centroid` that it gives."""
+    if "adcode" not in table or not any(column.lower().startswith("childrenn") for column in table):
+        return None
+    if "centroid" not in table:
+        return "gcj02"
+    given, actual = _pairs(table["centroid"]), _points_on(shapely.centroid(shapes))
+    as_given, converted = (np.nansum(np.hypot(*(xy - actual).T)) for xy in (given, to_wgs84(given, "gcj02")))
+    return "wgs84" if converted < as_given / 2 else "gcj02"
+
+
+def _pairs(cells: pd.Series) -> np.ndarray:
+    halves = text(cells).str.extract(PAIR)
+    return np.column_stack([numbers(halves[half]) for half in halves])
+
+
+def find_positions(
+    table: pd.DataFrame, options: ReadOptions = DEFAULTS, *, near: gpd.GeoDataFrame | None = None
+) -> Positions:
+    """A point for each row, without building geometries. A line or an area gives a point on it.
+
+    `near` is another layer of the same city, which settles the order of a pair such as "60.17,24.94".
+    """
+    columns, name = position_columns(table, options, shapes_first=False), source_name(table)
+    stated, why = None, "named by the user" if options.columns else "recognised by name and values"
+    if (shapes := _shapes(table, columns)) is not None:
+        xy, stated, why = _points_on(shapes), shapes.crs, "the layer's geometry"
+    elif "lon" in columns:
+        xy = np.column_stack([read_axis(table[columns[axis]]) for axis in AXES])
+    else:
+        xy = _pairs(table[columns["location"]])
+    some = xy[:: len(xy) // 5000 + 1]
+    some = some[np.isfinite(some).all(axis=1)]
+    crs = source_crs(some, stated, name, options)
+    if len(some) and crs.is_geographic:
+        first, second = np.median(some, axis=0)
+        in_doubt = shapes is None and "location" in columns and max(abs(first), abs(second)) <= 90
+        if abs(second) > 90 or (in_doubt and _lat_first(table, columns, (first, second), options, near)):
+            xy, why = xy[:, ::-1], why + "; latitude comes first"
+    elif len(some) and shapes is None and northing_first(np.median(some, axis=0), crs):
+        xy, why = xy[:, ::-1], why + "; the northing comes first"
+    datum = next(filter(None, map(named_datum, columns.values())), None)
+    if isinstance(table, gpd.GeoDataFrame) and shapes is not None and crs.is_geographic:
+        datum = _datum_of_copy(table.head(200), xy[:200])
+    return Positions(xy, crs, columns, datum or file_datum(name), why)
+
+
+def _datum_of_copy(table: pd.DataFrame, xy: np.ndarray) -> str | None:
+    """The datum in the headers of the columns that a layer's points were made from, if they are there."""
+    for pair in axis_pairs(table):
+        copy = np.column_stack([read_axis(table[pair[axis]]) for axis in AXES])
+        if (np.abs(copy - xy) < 1e-5).mean() > 0.5 and (datum := named_datum(pair["lon"])):
+            return datum
+    return None
+
+
+def _points_on(shapes: gpd.GeoSeries) -> np.ndarray:
+    points = np.array(shapes.array)
+    others = shapely.get_type_id(points) > 0
+    points[others] = shapely.point_on_surface(points[others])
+    found, rows = shapely.get_coordinates(points, return_index=True)
+    xy = np.full((len(points), 2), np.nan)
+    xy[rows] = found
+    return xy
+
+
+def _shapes(table: pd.DataFrame, columns: dict[str, str]) -> gpd.GeoSeries | None:
+    """The chosen column as geometry, if it holds any: shapes, WKB or WKT."""
+    if "location" not in columns:
+        return None
+    values = table[columns["location"]]
+    if values.dtype == "geometry":
+        return gpd.GeoSeries(values)
+    if set(map(type, sample(values))) == {bytes} or share_matching(values, HEX_WKB) > 0.5:
+        shapes = shapely.from_wkb(values.to_numpy(object, na_value=None), on_invalid="ignore")
+        srid = shapely.get_srid(shapes).max()
+    elif share_matching(values, WKT) > 0.5:
+        cells = text(values).str.replace(SRID, "", regex=True)
+        shapes = shapely.from_wkt(cells.to_numpy(object, na_value=None), on_invalid="ignore")
+        srid = numbers(text(sample(values)).str.extract(SRID)[0]).max()
+    else:
+        return None
+    return gpd.GeoSeries(shapes, index=table.index, crs=int(srid) if srid > 0 else None)
+
+
+def _lat_first(
+    table: pd.DataFrame,
+    columns: dict[str, str],
+    pair: tuple[float, float],
+    options: ReadOptions,
+    near: gpd.GeoDataFrame | None,
+) -> bool:
+    """The order of a pair whose halves could each be the latitude."""
+    column = columns["location"]
+    if options.column("location") or options.column("latlon"):
+        return not options.column("location")
+    header = column.lower()
+    lon_at, lat_at = (max(header.find(name) for name in AXES[axis][:5]) for axis in AXES)
+    if min(lon_at, lat_at) >= 0:
+        return lat_at < lon_at
+    if near is not None:
+        centre = np.median(transform(some_vertices(near), near.crs, WGS84), axis=0)
+        return bool(np.hypot(*(centre - pair[::-1])) < np.hypot(*(centre - pair)))
+    if named_datum(column) in ("gcj02", "bd09") or (pair[0] > 73 and 0 < pair[1] < 54):
+        return False  # western China; the other order would lie in the Arctic
+    raise InputError(
+        f"{source_name(table)}: {pair[0]:.2f},{pair[1]:.2f} in {column!r} could be in either order. Give "
+        f"--column location={column} if longitude comes first, or --column latlon={column} if latitude does."
+    )

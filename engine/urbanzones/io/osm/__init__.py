@@ -1,0 +1,1 @@
+"""A city from an OpenStreetMap extract."""

@@ -1,0 +1,1 @@
+"""Points of interest from each provider's layout."""

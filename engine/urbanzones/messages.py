@@ -1,0 +1,142 @@
+"""Errors, notes, reasons and captions as data.
+
+The engine never builds a finished sentence. It makes a `Message`, and the terminal or the page words it.
+Code that must react to a message looks at its `severity`, at what it is `about`, or at its error's class.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from string import Formatter
+from typing import Any, Literal
+
+Severity = Literal["info", "warning", "error"]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """An input or a parameter of a study. The terminal names its option, and the page names its control.
+
+    `Setting("roads")` is `--roads`, and `Setting("datum", "gcj02")` is `--datum gcj02`.
+    """
+
+    name: str
+    value: object = None
+
+
+@dataclass(frozen=True)
+class Column:
+    """The setting that says which column has a role. `Column("lon")` is `--column lon=NAME`."""
+
+    role: str
+    name: str = "NAME"
+
+
+Subject = Setting | Column
+
+
+class Message:
+    """Something to tell the user.
+
+    Parameters
+    ----------
+    key : str
+        The English text as a literal, with a `{field}` for each value. It also identifies the message in
+        a translation catalogue, so it is never built from pieces.
+    severity : {"info", "warning", "error"}
+        A warning needs the user's attention, and info is routine.
+    about : Setting or Column, optional
+        What the user can change in answer, if no value already names it.
+    **values
+        Numbers, the user's own text, settings and other messages. A tuple of these is joined by commas,
+        or by the field's format: `{names: or }`. A value is never read as a template.
+
+    Examples
+    --------
+    >>> str(Message("{count:,} POIs need {roads}.", count=1200, roads=Setting("roads")))
+    '1,200 POIs need --roads.'
+    """
+
+    def __init__(
+        self, key: str, /, *, severity: Severity = "info", about: Subject | None = None, **values: Any
+    ) -> None:
+        self.key, self.severity, self.values, self._about = key, severity, values, about
+
+    @property
+    def about(self) -> tuple[Subject, ...]:
+        """The settings that this message and the messages inside it are about."""
+        return tuple(dict.fromkeys(_subjects((self._about, *self.values.values()))))
+
+    def __str__(self) -> str:
+        return word(self)
+
+    def __repr__(self) -> str:
+        return f"Message({self.key!r}, {self.values})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Message) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+
+Text = Message | str
+"""A message, or text that is the same in every language, such as a name that the user typed."""
+
+
+def counted(one: str, many: str, count: int, /, **values: Any) -> Message:
+    """A message in the singular or the plural. Both keys may use the field `{count}`."""
+    return Message(one if count == 1 else many, count=count, **values)
+
+
+def sentences(parts: Iterable[Text | None]) -> Message:
+    """Several messages as one paragraph. Missing ones are left out."""
+    return Message("{parts: }", parts=tuple(filter(None, parts)))
+
+
+def as_option(subject: Subject) -> str:
+    """Name a setting as the command line does."""
+    if isinstance(subject, Column):
+        return f"--column {subject.role}={subject.name}"
+    option = f"--{subject.name.replace('_', '-')}"
+    return option if subject.value is None else f"{option} {subject.value}"
+
+
+def word(text: Text, name: Callable[[Subject], str] = as_option) -> str:
+    """Turn a message into a sentence.
+
+    Parameters
+    ----------
+    text : Message or str
+        A string is returned as it is.
+    name : callable
+        Gives the name under which this reader knows a setting.
+
+    Returns
+    -------
+    str
+        Plain text, which is not escaped for HTML.
+    """
+    return _value(text, "", name)
+
+
+def _value(value: Any, spec: str, name: Callable[[Subject], str]) -> str:
+    if isinstance(value, Message):
+        return "".join(
+            literal + (_value(value.values[field], field_spec or "", name) if field else "")
+            for literal, field, field_spec, _ in Formatter().parse(value.key)
+        )
+    if isinstance(value, Subject):
+        return name(value)
+    if isinstance(value, tuple | list):
+        return (spec or ", ").join(_value(part, "", name) for part in value)
+    return format(value, spec)
+
+
+def _subjects(values: Iterable[Any]) -> Iterator[Subject]:
+    for value in values:
+        if isinstance(value, Subject):
+            yield value
+        elif isinstance(value, Message):
+            yield from value.about
+        elif isinstance(value, tuple | list):
+            yield from _subjects(value)

@@ -1,0 +1,1 @@
+"""Vectors for POI categories: GloVe, and the baselines on POI sequences."""

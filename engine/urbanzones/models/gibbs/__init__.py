@@ -1,1 +1,0 @@
-"""The collapsed Gibbs sampler that both spatial topic models share."""

@@ -1,0 +1,1 @@
+"""Spatial LDA, distance LDA, and the collapsed Gibbs sampler that they share."""

@@ -1,0 +1,115 @@
+"""A sampler's run over a city: its schedule, the samples that it keeps, and what they say of the zones."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from urbanzones.models.embeddings.vectors import zone_counts
+from urbanzones.models.topics.chain import Chain, count_pairs
+from urbanzones.models.topics.topics import Topics, trace_series, word_table
+from urbanzones.parallel import kernel
+
+_DRAWS_AT_ONCE = 1_000_000
+_MOVE_EVERY = 5
+_WARM_UP = 50
+_SAMPLE_EVERY = 10
+_SAMPLES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """A city as documents. Its tokens are the POIs inside zones, in their order."""
+
+    categories: pd.Series
+    zone_of: np.ndarray
+    n_zones: int
+    documents: np.ndarray
+    """Each token's document."""
+    weights: np.ndarray
+    """A zone's topics are the mean, under these weights, of those of each token's document."""
+
+    def move(self, chain: Chain) -> None:
+        """Let tokens change their documents between sweeps, in a model where they can."""
+
+
+class Run:
+    """A chain on a corpus. What happens at a sweep depends on its number alone, so a run can stop anywhere.
+
+    During the first 50 sweeps no prior is learned, and β is kept above a floor that falls from 1 to 0.01:
+    under a small β a category can hardly enter a topic that lacks it, so the random start would stick.
+
+    Results are the mean of up to 20 states, ten sweeps apart, from the second half of the sweeps so far.
+    """
+
+    def __init__(self, corpus: Corpus, chain: Chain, *, learn_alpha: bool, learn_beta: bool) -> None:
+        self.corpus, self.chain, self.sweeps = corpus, chain, 0
+        self._learn = {"learn_alpha": learn_alpha, "learn_beta": learn_beta}
+        self._trace = {0: chain.assess()}
+        self._samples: deque[tuple[int, np.ndarray, np.ndarray]] = deque(maxlen=_SAMPLES)
+        self._zone_counts = zone_counts(corpus.categories, corpus.zone_of, corpus.n_zones)
+
+    def advance(self, limit: int) -> None:
+        """Sweep for a moment, and not past sweep number `limit`."""
+        affordable = max(1, _DRAWS_AT_ONCE // len(self.chain.words))
+        times = min(limit - self.sweeps, _MOVE_EVERY - self.sweeps % _MOVE_EVERY, affordable)
+        warmth = 0.01 ** (self.sweeps // _MOVE_EVERY * _MOVE_EVERY / _WARM_UP)
+        self.chain.sweep(times, least_beta=warmth if self.chain.learns and self.sweeps < _WARM_UP else 0)
+        self.sweeps += times
+        if self.sweeps % _MOVE_EVERY == 0:
+            self.corpus.move(self.chain)
+        if self.sweeps % _SAMPLE_EVERY == 0:
+            self._trace[self.sweeps] = self.chain.assess(**self._learn if self.sweeps >= _WARM_UP else {})
+            self._samples.append((self.sweeps, self.chain.documents, self.chain.topics))
+
+    def report(self, *, averaged: bool = True) -> Topics:
+        """The topics so far, by equations 3 and 4 of the spatial LDA paper."""
+        chain, corpus, n_topics = self.chain, self.corpus, len(self.chain.alpha)
+        kept = [
+            sample[1:] for sample in self._samples if averaged and self.sweeps / 2 < sample[0] < self.sweeps
+        ]
+        samples = [*kept, (chain.documents, chain.topics)]
+        zone_topics, prior_weight = np.zeros((corpus.n_zones, n_topics)), np.zeros(corpus.n_zones)
+        word_topics = np.zeros(chain.word_topics.shape)
+        zones = corpus.zone_of[corpus.zone_of >= 0].astype(np.intp)
+        for documents, topics in samples:  # token by token: a documents × topics table could be vast
+            sizes = np.bincount(documents)[documents] + chain.alpha.sum()
+            shares = np.bincount(documents, corpus.weights)[documents] / sizes
+            np.add.at(zone_topics.ravel(), zones * n_topics + topics, shares)
+            prior_weight += np.bincount(zones, corpus.weights / sizes, corpus.n_zones)
+            word_topics += count_pairs(chain.words, topics, (len(word_topics), n_topics))
+        prior_weight[prior_weight == 0] = 1
+        zone_topics += np.outer(prior_weight, chain.alpha)
+        modes = _commonest(np.stack([topics for _, topics in samples]), n_topics) if kept else chain.topics
+        return Topics(
+            zone_topics=zone_topics / zone_topics.sum(axis=1, keepdims=True),
+            topic_words=word_table(
+                word_topics.T / len(samples) + chain.beta, corpus.categories.cat.categories
+            ),
+            poi_topics=self._by_poi(modes),
+            groups=self._by_poi(corpus.documents),
+            prevalence=word_topics.sum(axis=0) / word_topics.sum(),
+            trace=trace_series({self.sweeps: chain.assess()} | self._trace).sort_index(),
+            zone_counts=self._zone_counts,
+        )
+
+    def _by_poi(self, by_token: np.ndarray) -> np.ndarray:
+        values = np.full(len(self.corpus.zone_of), -1, dtype=np.int32)
+        values[self.corpus.zone_of >= 0] = by_token
+        return values
+
+
+@kernel
+def _commonest(samples: np.ndarray, n_topics: int) -> np.ndarray:
+    """The mode of each column of samples × tokens."""
+    modes, seen = np.empty(samples.shape[1], dtype=np.uint16), np.zeros(n_topics, dtype=np.int32)
+    for token in range(samples.shape[1]):
+        best = samples[0, token]
+        for topic in samples[:, token]:
+            seen[topic] += 1
+            best = topic if seen[topic] >= seen[best] else best
+        modes[token] = best
+        for topic in samples[:, token]:
+            seen[topic] = 0
+    return modes

@@ -1,0 +1,54 @@
+"""Spatial LDA (ISPRS Int. J. Geo-Inf. 13(7):220): topics of groups of nearby POIs."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from urbanzones.models.topics.estimator import GibbsEstimator, Prior
+from urbanzones.models.topics.run import Corpus
+from urbanzones.space.groups import Dendrograms
+
+
+class SpatialLDA(GibbsEstimator):
+    """LDA whose documents are the groups that agglomerative clustering finds inside each zone.
+
+    A zone's features are the plain mean of its groups' topic distributions, so a small group counts as
+    much as a large one. `distance_threshold` is in metres. Under Ward linkage it grows with a group's
+    size; under single linkage it is the widest gap inside a group. Priors that are "auto" are learned:
+    one α for each topic and one β.
+
+    `fit_transform(pois, zones)` gives zones × topics, and `topics_` then holds the rest.
+    """
+
+    def __init__(
+        self,
+        n_topics: int = 20,
+        distance_threshold: float = 500,
+        iterations: int = 500,
+        *,
+        linkage: str = "ward",
+        alpha: Prior = "auto",
+        beta: Prior = "auto",
+        random_state: int | None = 0,
+    ) -> None:
+        super().__init__(
+            n_topics, distance_threshold, iterations, alpha=alpha, beta=beta, random_state=random_state
+        )
+        self.linkage = linkage
+
+    def fit_groups(
+        self, categories: pd.Series, groups: np.ndarray, zone_of: np.ndarray, n_zones: int
+    ) -> Self:
+        """`fit_points` on groups that are cut already, by `Dendrograms.cut`."""
+        self._check(zone_of)
+        return self._start(_grouped(categories, groups, zone_of, n_zones))
+
+    def _corpus(self, categories: pd.Series, xy: np.ndarray, zone_of: np.ndarray, n_zones: int) -> Corpus:
+        groups = Dendrograms(xy, zone_of, linkage=self.linkage).cut(self.distance_threshold)
+        return _grouped(categories, groups, zone_of, n_zones)
+
+
+def _grouped(categories: pd.Series, groups: np.ndarray, zone_of: np.ndarray, n_zones: int) -> Corpus:
+    documents = groups[zone_of >= 0]
+    return Corpus(categories, zone_of, n_zones, documents, 1 / np.bincount(documents)[documents])

@@ -1,0 +1,1 @@
+"""The road graph, and each POI's place on it."""

@@ -1,0 +1,1 @@
+"""The zones of a study: parcels between roads, a grid, or the user's own polygons."""

@@ -1,0 +1,189 @@
+"""Parcels: the blocks between roads, at a size that suits the city."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from scipy.spatial import KDTree
+
+from urbanzones.errors import InputError
+from urbanzones.progress import checkpoint, step
+from urbanzones.space.locating import locate
+from urbanzones.space.network.graph import PATH_CLASSES
+from urbanzones.space.zones.merging import Patchwork, Piece
+from urbanzones.space.zones.raster import centre_lines
+
+HECTARE = 10_000.0
+MAIN_ROADS = ("motorway", "trunk", "primary", "secondary", "tertiary")
+_NOT_STREETS = (*PATH_CLASSES, "service", "track", "bridleway", "raceway", "busway", "escalator")
+_FEW_POIS = 3
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The sizes that suit a city, all from one: `area`, the usual parcel's."""
+
+    area: float
+
+    @classmethod
+    def of(cls, xy: np.ndarray) -> Self:
+        """A 300th of the settled ground (the hectare squares that hold a POI), from 2 to 80 ha."""
+        squares = (xy // 100).astype(np.int64)
+        settled = len(pd.unique((squares[:, 0] << 32) + squares[:, 1]))
+        return cls(float(np.clip(settled / 300, 2, 80)) * HECTARE)
+
+    @property
+    def radius(self) -> float:
+        """How far main roads are dilated. Streets get half of it, and at least 10 m."""
+        return float(np.clip(np.sqrt(self.area) / 16, 12, 28))
+
+    @property
+    def vast(self) -> float:
+        """A block this large is cut even where it has no street."""
+        return max(6 * self.area, 30 * HECTARE)
+
+    def is_sliver(self, piece: Piece) -> bool:
+        """Too small or too thin for a parcel. Without POIs that includes roundabouts and slip-road loops."""
+        least = min(self.area / 6, HECTARE) if piece.pois else max(self.area / 10, 1.5 * HECTARE)
+        return piece.area < least or piece.width < 1.5 * self.radius
+
+
+def cut_parcels(
+    roads: gpd.GeoDataFrame, ground: shapely.Geometry, xy: np.ndarray, *, road_classes: tuple[str, ...] = ()
+) -> tuple[np.ndarray, str]:
+    """Polygons that tile `ground`, and a sentence on how they were cut. `xy` is the POIs.
+
+    With `road_classes`, the parcels are the blocks between those roads. Without, they are the blocks between
+    main roads, and one that is large for this city is cut further: along its streets, then around its POIs.
+    """
+    scale = Scale.of(xy)
+    lines = roads.geometry.to_numpy()
+    classes = roads["road_class"].astype(str)
+    main = (
+        classes.isin(road_classes) | classes.str.removesuffix("_link").isin(road_classes or MAIN_ROADS)
+    ).to_numpy()
+    streets = (~classes.isin(_NOT_STREETS) | (classes == "pedestrian")).to_numpy()
+    if road_classes and not main.any():
+        raise InputError(
+            f"No road has the class {' or '.join(road_classes)}. "
+            f"Choose among {', '.join(classes.value_counts().index[:12])}."
+        )
+    if not main.any():
+        main = streets if streets.any() else ~main
+    sentence = f"Parcels are the blocks between roads of class {', '.join(_names(classes[main]))}."
+
+    with step("Cutting parcels", 4) as running:
+        borders = _along_main_roads(lines[main], ground, scale)
+        faces = blocks = _faces(borders, ground)
+        running.advance()
+        if not road_classes:
+            if len(cuts := _along_streets(lines[streets & ~main], blocks, xy, scale)):
+                borders = np.r_[borders, cuts]
+                faces = _faces(borders, ground)
+                sentence += f" Those over {2 * scale.area / HECTARE:.0f} ha are cut along smaller streets."
+            running.advance()
+            if len(cuts := _around_pois(faces, xy, scale)):
+                faces = _faces(np.r_[borders, cuts], ground)
+                sentence += f" Any still over {scale.vast / HECTARE:.0f} ha are cut around their POIs."
+            running.advance()
+        return _merged(faces, blocks, xy, scale), sentence
+
+
+def _names(classes: pd.Series) -> list[str]:
+    return sorted({name.removesuffix("_link") for name in classes.dropna().unique()})[:12]
+
+
+def _count(xy: np.ndarray, polygons: np.ndarray) -> np.ndarray:
+    return np.bincount(locate(xy, polygons) + 1, minlength=len(polygons) + 1)[1:]
+
+
+def _along_main_roads(lines: np.ndarray, ground: shapely.Geometry, scale: Scale) -> np.ndarray:
+    """The roads' centre lines. Parts of the ground that lie far apart get a raster each."""
+    parts = shapely.get_parts(ground)
+    districts = shapely.get_parts(shapely.union_all(shapely.buffer(shapely.envelope(parts), 500)))
+    roads, islands, found = shapely.STRtree(lines), shapely.STRtree(parts), []
+    for district in districts:
+        land = shapely.multipolygons(parts[np.sort(islands.query(district, predicate="contains"))])
+        arcs = centre_lines(lines[roads.query(land)], land, scale.radius)
+        shapely.prepare(land)
+        found.append(arcs[shapely.intersects(land, arcs)])
+    return np.concatenate(found)
+
+
+def _along_streets(lines: np.ndarray, blocks: np.ndarray, xy: np.ndarray, scale: Scale) -> np.ndarray:
+    """Lines that cut each large block along its own streets, and leave its outline as it is."""
+    large = blocks[(shapely.area(blocks) > 2 * scale.area) & (_count(xy, blocks) >= 2 * _FEW_POIS)]
+    streets, cuts = shapely.STRtree(lines), [np.empty(0, object)]
+    for block in large:
+        if len(inside := streets.query(block, predicate="intersects")):
+            cuts.append(_clipped(centre_lines(lines[inside], block, max(10, scale.radius / 2)), block))
+    return np.concatenate(cuts)
+
+
+def _clipped(lines: np.ndarray, face: shapely.Geometry) -> np.ndarray:
+    """The lines within a face. They overshoot by a hair, so that rounding cannot leave them short of it."""
+    if not len(lines):
+        return lines
+    return shapely.get_parts(
+        shapely.intersection(shapely.multilinestrings(lines), face.buffer(0.05, quad_segs=1))
+    )
+
+
+def _faces(borders: np.ndarray, ground: shapely.Geometry) -> np.ndarray:
+    """The ground cut by lines. Noding them all at once gives neighbours the very same vertices."""
+    noded = shapely.union_all(np.r_[borders, [ground.boundary]])
+    faces = shapely.get_parts(shapely.polygonize([noded]))
+    return faces[shapely.contains_xy(ground, *_inner_points(faces).T)]
+
+
+def _inner_points(polygons: np.ndarray) -> np.ndarray:
+    return shapely.get_coordinates(shapely.point_on_surface(polygons))
+
+
+def _around_pois(faces: np.ndarray, xy: np.ndarray, scale: Scale) -> np.ndarray:
+    """Lines that cut each vast face into Voronoi cells: around its knots of POIs, and over its open land."""
+    vast = faces[shapely.area(faces) > scale.vast]
+    spacing = np.sqrt(scale.vast / 2.5)
+    cuts = [np.empty(0, object)]
+    for row, members in pd.DataFrame(xy).groupby(locate(xy, vast)):
+        if row < 0 or len(members) < _FEW_POIS:
+            continue
+        checkpoint()
+        points = members.to_numpy()
+        knots = members.groupby([*(points // spacing).T]).mean().to_numpy()
+        for _ in range(3):
+            knots = members.groupby(KDTree(knots).query(points)[1]).mean().to_numpy()
+        angles = np.arange(8) * np.pi / 4
+        around = (knots[:, None] + 1.2 * spacing * np.c_[np.cos(angles), np.sin(angles)]).reshape(-1, 2)
+        open_land = around[KDTree(points).query(around)[0] > 0.8 * spacing]
+        seeds = shapely.multipoints(np.unique(np.vstack([knots, open_land]).round(), axis=0))
+        edges = shapely.voronoi_polygons(seeds, extend_to=vast[row], only_edges=True)
+        cuts.append(_clipped(shapely.get_parts(edges), vast[row]))
+    return np.concatenate(cuts)
+
+
+def _merged(faces: np.ndarray, blocks: np.ndarray, xy: np.ndarray, scale: Scale) -> np.ndarray:
+    """Merge small faces within their block between main roads, and slivers with any neighbour."""
+    patchwork = Patchwork(faces, _count(xy, faces), locate(_inner_points(faces), blocks))
+
+    def as_open_land(piece: Piece, other: Piece, border: float) -> float:
+        return border * (other.parent == piece.parent and piece.pois + other.pois < _FEW_POIS)
+
+    def as_small(piece: Piece, other: Piece, border: float) -> float:
+        area = piece.area + other.area
+        fits = area <= (3 * scale.area if piece.pois + other.pois > 4 * _FEW_POIS else scale.vast)
+        return border / np.sqrt(area) * (other.parent == piece.parent and fits)
+
+    def as_sliver(piece: Piece, other: Piece, border: float) -> float:
+        return border * (3 if other.parent == piece.parent else 1)
+
+    patchwork.merge(lambda piece: piece.area < scale.area / 2 or 0 < piece.pois < 2 * _FEW_POIS, as_small)
+    patchwork.merge(lambda piece: piece.pois < _FEW_POIS, as_open_land)
+    patchwork.merge(scale.is_sliver, as_sliver)
+    parcels = patchwork.polygons(lambda piece: piece.pois >= _FEW_POIS or not scale.is_sliver(piece))
+    return (
+        shapely.coverage_simplify(parcels, scale.radius, simplify_boundary=False) if len(parcels) else parcels
+    )

@@ -1,0 +1,177 @@
+"""The table behind each chart. The screen and the exported figure both draw these, colours and all."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from urbanzones.analysis.change import change
+from urbanzones.analysis.quality import quality
+from urbanzones.evaluation.activity import curves
+from urbanzones.functions import PALETTE, UNIDENTIFIED
+from urbanzones.models.clustering import suggest_k
+from urbanzones.models.embeddings.vectors import nearest
+from urbanzones.views.choices import USUAL, Choices
+from urbanzones.views.colourings import cluster_names
+from urbanzones.views.colours import INK, OTHER, numbered
+from urbanzones.views.requirements import need_activity, need_evaluation
+from urbanzones.views.text import plain
+
+if TYPE_CHECKING:
+    from urbanzones.models.topics.topics import Topics
+    from urbanzones.study import Study
+
+ACTIVITY_SCALES = {"density": "Activity per km²", "absolute": "Activity", "normalised": "Normalised activity"}
+METRIC_NAMES = {"accuracy": "Accuracy", "kappa": "Kappa", "macro_f1": "Macro F1"}
+CLASS_METRIC_NAMES = {
+    "producers_accuracy": "Producer's accuracy",
+    "users_accuracy": "User's accuracy",
+    "f1": "F1",
+}
+K_MEASURES = {"sse": "Sum of squared errors (elbow)", "silhouette": "Silhouette"}
+COLOURED_GROUPS = 14
+
+
+def topic_words(topics: Topics, relevance: float, *, most: int | None = None) -> pd.DataFrame:
+    """Ten leading categories of each of the `most` prevalent topics, with their `probability` in it and
+    their `overall` share. `legend` is a category's plain name, unless another of the ten has the same."""
+    chosen = np.sort(np.argsort(-topics.prevalence)[:most])
+    words = {topic: topics.top_words(topic, relevance=relevance) for topic in chosen}
+    table = pd.concat(words, names=["topic"]).reset_index("topic").reset_index(drop=True)
+    table.insert(1, "prevalence", topics.prevalence[table["topic"]])
+    short = table["category"].map(plain)
+    legend = short.mask(
+        table.assign(short=short).duplicated(["topic", "short"], keep=False), table["category"]
+    )
+    return table.assign(legend=legend, colour=table["topic"].map(numbered))
+
+
+def topic_summary(words: pd.DataFrame) -> pd.DataFrame:
+    """A row per topic of `topic_words`, the most prevalent first, with its three `leading` categories."""
+    table = words.groupby("topic", as_index=False).agg(
+        prevalence=("prevalence", "first"),
+        leading=("category", lambda names: ", ".join(map(str, names[:3]))),
+        colour=("colour", "first"),
+    )
+    return table.sort_values("prevalence", ascending=False, kind="stable", ignore_index=True)
+
+
+def topic_trace(topics: Topics) -> pd.DataFrame:
+    return topics.trace.reset_index()
+
+
+def category_points(study: Study, dimensions: int = 2) -> pd.DataFrame:
+    """The t-SNE of the categories, the commonest first. The largest groups have a colour and a `legend`."""
+    pois = study.city.pois
+    counts = pois.groupby(["category", "group"], observed=True).size().rename("pois").reset_index()
+    table = counts.sort_values("pois", ascending=False, kind="stable").groupby("category", observed=True)
+    points = table.agg(group=("group", "first"), pois=("pois", "sum"))
+    points = points.join(study.category_map(dimensions), how="inner").rename_axis("category").reset_index()
+    points = points.astype({"category": str, "group": str})
+    largest = points.groupby("group")["pois"].sum().nlargest(COLOURED_GROUPS).index
+    points["legend"] = points["group"].where(points["group"].isin(largest), "other groups")
+    points["colour"] = points["group"].map(dict(zip(largest, PALETTE, strict=False))).fillna(OTHER)
+    return points.sort_values("pois", ascending=False, kind="stable", ignore_index=True)
+
+
+def zone_points(study: Study) -> pd.DataFrame:
+    """The t-SNE of the identified zones, indexed by zone row."""
+    points = pd.DataFrame(study.result[["zone_id", "function", "cluster", "pois"]])
+    points = points.join(study.zone_map, how="inner")
+    return points.assign(legend=points["function"], colour=points["function"].map(study.colours))
+
+
+def nearest_categories(study: Study, category: str) -> pd.DataFrame:
+    """The ten categories most like one, by the cosine `similarity` of their vectors."""
+    return nearest(study.embedding.rename(index=str), category).rename_axis("category").reset_index()
+
+
+def point_sizes(points: pd.DataFrame) -> pd.Series:
+    """Diameters in typographic points. They grow with a point's POIs, and shrink in a crowd."""
+    area = 8 + 70 * np.sqrt(points["pois"] / points["pois"].max())
+    return np.sqrt(area * min(1, (300 / len(points)) ** 0.6))
+
+
+def legend_of(points: pd.DataFrame) -> dict[str, str]:
+    """The colour of each `legend` entry, the commonest first and the grey rest last."""
+    sizes = points.groupby(["legend", "colour"])["pois"].sum().sort_values(ascending=False, kind="stable")
+    return dict(sorted(sizes.index, key=lambda entry: entry[1] == OTHER))
+
+
+def k_curves(study: Study) -> pd.DataFrame:
+    """`sse` and `silhouette` by `k`, with flags for the `chosen` and the `suggested` one."""
+    table = study.k_curves
+    return table.assign(
+        chosen=table["k"] == study.n_clusters, suggested=table["k"] == suggest_k(table)["suggested"]
+    )
+
+
+def function_summary(study: Study) -> pd.DataFrame:
+    zones = pd.DataFrame(study.result).assign(area_km2=study.areas / 1e6)
+    table = zones.groupby("function").agg(
+        zones=("pois", "size"),
+        pois=("pois", "sum"),
+        area_km2=("area_km2", "sum"),
+        mean_confidence=("confidence", "mean"),
+    )
+    table.insert(3, "area_share", table["area_km2"] / table["area_km2"].sum())
+    table = table.loc[[name for name in study.colours if name in table.index]]
+    return table.assign(colour=table.index.map(study.colours)).reset_index()
+
+
+def cluster_summary(study: Study) -> pd.DataFrame:
+    columns = ["cluster", "label", "suggested", "zones", "area_km2", "evidence", "typical", "colour"]
+    return study.cluster_table.reset_index()[columns]
+
+
+def overall_scores(study: Study) -> pd.DataFrame:
+    """Each metric's `value`, and the `low` and `high` ends of its 95% interval where it has one."""
+    evaluation = need_evaluation(study)
+    agreement = {f"Cluster {name.upper()}": value for name, value in evaluation.agreement.items()}
+    table = pd.concat([evaluation.scores.overall.rename(METRIC_NAMES), pd.DataFrame({"value": agreement})])
+    return table.rename_axis("metric").reset_index()
+
+
+def quality_scores(study: Study) -> pd.DataFrame:
+    """What can be measured with no reference. Stability refits the method under other seeds."""
+    measures = {
+        name.replace("_", " ").capitalize(): value for name, value in quality(study).to_dict().items()
+    }
+    return pd.Series(measures, name="value").dropna().rename_axis("metric").reset_index()
+
+
+def class_scores(study: Study) -> pd.DataFrame:
+    table = need_evaluation(study).scores.by_class.reset_index()
+    return table.assign(colour=table["class"].map(study.colours))
+
+
+def activity_curves(study: Study, choices: Choices = USUAL) -> pd.DataFrame:
+    """`value` by `day` and `hour` for each `key`: a function, or a cluster's number. `name` is its label."""
+    by_zone = need_activity(study)
+    names: dict
+    if choices.activity_by == "cluster":
+        keys, names = pd.Series(study.clusters, dtype="Int64").where(study.identified), cluster_names(study)
+        colours: dict = {number: numbered(number) for number in names}
+    else:
+        keys, colours = study.result["function"].where(lambda name: name != UNIDENTIFIED), study.colours
+        names = {name: name for name in colours}
+    table = curves(by_zone, keys, study.areas, scale=choices.activity_scale)
+    table = table.assign(name=table["key"].map(names), colour=table["key"].map(colours))
+    order = {key: place for place, key in enumerate(names)}
+    return table.sort_values("key", key=lambda keys: keys.map(order), kind="stable", ignore_index=True)
+
+
+def selection_curve(study: Study, zones: Sequence[int], choices: Choices = USUAL) -> pd.DataFrame:
+    """The curve of some zone rows together, in the form of `activity_curves`."""
+    keys = pd.Series("selected zones", index=list(zones), dtype="str").reindex(range(study.n_zones))
+    table = curves(need_activity(study), keys, study.areas, scale=choices.activity_scale)
+    return table.assign(name=table["key"], colour=INK)
+
+
+def confident_changes(study: Study) -> pd.DataFrame:
+    """The zones that changed function, by zone row, the surest first."""
+    zones = pd.DataFrame(change(study).zones).assign(area_km2=study.areas / 1e6)
+    return zones[zones["changed"]].drop(columns="geometry").sort_values("confidence", ascending=False)

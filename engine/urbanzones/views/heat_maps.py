@@ -1,0 +1,94 @@
+"""The tables behind heat maps, with each cell's text and colour."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from urbanzones.analysis.change import change
+from urbanzones.views.colourings import cluster_names
+from urbanzones.views.colours import BLUE_RED, BLUES, Ramp
+from urbanzones.views.requirements import need_evaluation
+
+if TYPE_CHECKING:
+    from urbanzones.study import Study
+
+MOST_LINES = 24
+"""The rows and the columns that a heat map shows. The exported table holds them all."""
+
+
+@dataclass(frozen=True, eq=False)
+class HeatMap:
+    """`text` and `colours` have the shape of `values`, whose axes are named. `note` explains the ramp."""
+
+    values: pd.DataFrame
+    text: np.ndarray
+    colours: np.ndarray
+    ramp: Ramp
+    note: str
+
+
+def _heat(
+    values: pd.DataFrame, text: pd.DataFrame, positions: pd.DataFrame, ramp: Ramp, note: str
+) -> HeatMap:
+    if max(values.shape) > MOST_LINES:
+        note += f" (the first {MOST_LINES} of {max(values.shape):,} are shown)"
+    values, text, positions = (table.iloc[:MOST_LINES, :MOST_LINES] for table in (values, text, positions))
+    return HeatMap(values, text.to_numpy(str), ramp.colours(positions.to_numpy(float)), ramp, note)
+
+
+def _indicator(study: Study, name: str) -> pd.DataFrame:
+    """The commonest POI groups × clusters, ordered so that each cluster's marks lie together."""
+    table = study.indicators
+    by_size = table.groupby("group", observed=True)["count"].sum().sort_values(ascending=False).index
+    wide = table.pivot(index="group", columns="cluster", values=name).loc[by_size]
+    peaks = wide.iloc[:MOST_LINES].idxmax(axis=1).reindex(by_size)
+    wide = wide.loc[peaks.sort_values(kind="stable").index]
+    return wide.rename(columns=cluster_names(study)).rename_axis(index="POI group", columns="Cluster")
+
+
+def enrichment(study: Study) -> HeatMap:
+    values = _indicator(study, "ef")
+    ramp = Ramp(BLUE_RED, ((0, "≤ ¼"), (0.25, "½"), (0.5, "1"), (0.75, "2"), (1, "≥ 4")))
+    positions = 0.5 + np.log2(values.clip(lower=0.25)) / 4
+    return _heat(values, values.map("{:.2f}".format), positions, ramp, "Times the city's average")
+
+
+def category_ratio(study: Study) -> HeatMap:
+    values = _indicator(study, "cr")
+    top = np.ceil(values.max(axis=None) * 10) / 10
+    ramp = Ramp(BLUES, tuple((at, f"{at * top:.0%}") for at in (0, 0.5, 1)))
+    return _heat(
+        values, values.map("{:.0%}".format), values / top, ramp, "Of the cluster's frequency density"
+    )
+
+
+def _flows(counts: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each cell's count over its share of the row, as text, and that share."""
+    shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
+    percent = shares.map("{:.0%}".format).replace("0%", "<1%")
+    return (counts.map("{:,}".format) + "\n" + percent).where(counts > 0, ""), shares
+
+
+def confusion(study: Study) -> HeatMap:
+    counts = need_evaluation(study).scores.confusion.rename_axis(index="True", columns="Predicted")
+    return _heat(counts, *_flows(counts), Ramp(BLUES), "Of the true class's zones")
+
+
+def transitions(study: Study) -> HeatMap:
+    counts = change(study).transitions.rename_axis(index="Before", columns="After")
+    moved = counts.mask(np.eye(len(counts), dtype=bool))
+    top = int(max(moved.fillna(0).max(axis=None), 1))
+    ramp = Ramp(BLUES, ((0, "0"), (1, f"{top:,}")))
+    return _heat(counts, _flows(counts)[0], moved / top, ramp, "Zones that changed; grey stayed")
+
+
+def agreement(table: pd.DataFrame) -> HeatMap:
+    """How alike each two methods' clusters are."""
+    ramp = Ramp(BLUES, ((0, "0"), (0.5, "0.5"), (1, "1")))
+    values = table.rename_axis(index="Method", columns="Method")
+    text = values.map("{:.2f}".format).where(values.notna(), "")
+    return _heat(values, text, values, ramp, "Adjusted Rand index")

@@ -1,0 +1,79 @@
+import colorsys
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from urbanzones.errors import MissingInputError
+from urbanzones.views.choices import Choices
+from urbanzones.views.colourings import COLOURINGS, colour_zones
+from urbanzones.views.colours import BLUES, NO_VALUE, Ramp
+
+
+def hls(colour):
+    return colorsys.rgb_to_hls(*(byte / 255 for byte in bytes.fromhex(colour[1:])))
+
+
+@pytest.mark.parametrize("name", COLOURINGS)
+def test_every_zone_has_a_colour_and_a_value_that_the_legend_explains(full, name):
+    colouring = colour_zones(full, name)
+    assert len(colouring.colours) == len(colouring.values) == full.n_zones
+    assert all(re.fullmatch("#[0-9a-f]{6}", colour) for colour in colouring.colours)
+    if not colouring.ramp:
+        keys = {c for s in colouring.swatches for c in (s.colour, *dict(s.shades).values())}
+        assert set(colouring.colours) <= keys
+        assert sum(swatch.zones for swatch in colouring.swatches) == full.n_zones
+
+
+@pytest.mark.parametrize("method", ["auto", "counts"])
+def test_moving_k_changes_the_first_map(full, method):
+    few, many = (colour_zones(full.variant(method=method, n_clusters=k)).colours for k in (4, 8))
+    assert (few != many)[full.identified].mean() > 0.3
+
+
+def test_shades_keep_their_functions_hue_and_darken_with_density(full):
+    study = full.variant(n_clusters=9)
+    zones = pd.DataFrame({"pois": study.poi_counts, "area": study.areas}).groupby(study.clusters).sum()
+    for swatch in colour_zones(study).swatches:
+        shades = sorted(swatch.shades, key=lambda pair: zones["pois"][pair[0]] / zones["area"][pair[0]])
+        assert all(hls(colour)[0] == pytest.approx(hls(swatch.colour)[0], abs=0.01) for _, colour in shades)
+        assert (np.diff([hls(colour)[1] for _, colour in shades]) < 0).all()
+
+
+def test_errors_are_the_confusion_matrix_off_its_diagonal(full):
+    counts = {swatch.label: swatch.zones for swatch in colour_zones(full, "error").swatches}
+    scores = full.evaluation.scores
+    assert counts["right"] == round(scores.overall["value"]["accuracy"] * scores.n)
+    assert counts["right"] + counts["wrong"] == scores.n
+
+
+def test_activity_has_one_scale_for_all_hours(full):
+    night, noon = (colour_zones(full, "activity", Choices(hour=hour)) for hour in (3, 12))
+    assert night.ramp == noon.ramp
+    assert (night.colours != noon.colours).any()
+    per_km2 = full.zone_activity["workday"][0, 12] / full.zone_layer.area[0] * 1e6
+    assert float(noon.values[0].split()[0].replace(",", "")) == pytest.approx(per_km2, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "role"),
+    [("reference", "reference"), ("error", "reference"), ("activity", "activity"), ("change", "later_pois")],
+)
+def test_a_missing_input_is_named(bare, name, role):
+    with pytest.raises(MissingInputError) as refusal:
+        colour_zones(bare, name)
+    assert refusal.value.role == role
+
+
+def test_a_choice_that_no_longer_exists_gives_way(full):
+    assert colour_zones(full, "topic", Choices(topic=99)).title == "Strength of topic 0"
+    assert colour_zones(full, "share", Choices(function="gone")).title == "Share of residential"
+
+
+def test_ramp_ends_and_gaps():
+    assert Ramp(BLUES).colours(np.array([-1, 0, 1, 2, np.nan])).tolist() == [
+        *BLUES[:1] * 2,
+        *BLUES[-1:] * 2,
+        NO_VALUE,
+    ]
