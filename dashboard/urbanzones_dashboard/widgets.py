@@ -7,6 +7,9 @@ import panel as pn
 from urbanzones_dashboard.markup import STATIC
 
 STYLE: dict[str, Any] = {"stylesheets": [(STATIC / "widgets.css").read_text(encoding="utf-8")]}
+"""The arguments that give a widget the page's look. The CSS class "unlabelled" hides its label."""
+INLINE: dict[str, Any] = STYLE | {"css_classes": ["inline"], "margin": 0, "align": "center"}
+"""The same look with the label to the left of the widget, for a toolbar. A width includes the label."""
 
 
 class LiveSlider(pn.widgets.FloatSlider):

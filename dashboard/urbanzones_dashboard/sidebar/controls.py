@@ -55,7 +55,7 @@ class Controls(View):
         start, end = declared.softbounds
         slider = LiveSlider(
             start=start, end=end, step=declared.step or 1, value=declared.default, show_value=False,
-            tooltips=False, bar_color="#2b6cb0", css_classes=[name], **WIDE | {"margin": (0, 20, 6, 18)},
+            tooltips=False, css_classes=[name, "unlabelled"], **WIDE | {"margin": (0, 20, 6, 18)},
         )  # fmt: skip
         box = _widget(declared, width=78, margin=(4, 14, 0, 0), css_classes=["unlabelled"], **STYLE)
         # K answers while it is dragged. The others start a fit, so they wait for the release.
