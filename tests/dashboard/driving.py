@@ -15,7 +15,21 @@ from urbanzones_dashboard.map.outlines import outlines
 
 PATIENCE_MS = 120_000
 expect.set_options(timeout=PATIENCE_MS / 2)
+IDLE_MS = 300
+"""How long the page must stay idle. One step often starts the next, with a short gap between them."""
 
+_WAIT_UNTIL_IDLE = """(header, [idleMs, deadlineMs]) => new Promise((resolve, reject) => {
+    const idle = '[data-busy="false"]:not([data-version="0"], [data-saving="saving"])'
+    let timer
+    const restart = () => {
+        clearTimeout(timer)
+        if (header.matches(idle)) timer = setTimeout(() => resolve(observer.disconnect()), idleMs)
+    }
+    const observer = new MutationObserver(restart)
+    observer.observe(header, {attributes: true})
+    restart()
+    setTimeout(() => reject(new Error(`The page is still busy after ${deadlineMs} ms.`)), deadlineMs)
+})"""
 _MODEL = "const model = (name) => Bokeh.documents[0].get_model_by_name(name);"
 
 
@@ -76,16 +90,10 @@ class App:
         self.outside.append(route.request.url)
         route.abort()
 
-    def settle(self):
-        """Wait until nothing has been running or saving for a moment."""
-        idle = self.page.locator(
-            '.header[data-busy="false"]:not([data-version="0"]):not([data-saving="saving"])'
-        )
-        while True:
-            idle.wait_for()
-            self.page.wait_for_timeout(300)
-            if idle.count():
-                return self
+    def settle(self, idle_ms=IDLE_MS):
+        """Wait, up to the deadline, until nothing has been running or saving for a moment."""
+        self.header.evaluate(_WAIT_UNTIL_IDLE, [idle_ms, PATIENCE_MS])
+        return self
 
     @contextmanager
     def changing(self):
@@ -111,8 +119,7 @@ class App:
     def choose(self, label, value):
         """Use a control that leaves the study alone, such as the map's colouring."""
         self.enter(label, value)
-        self.page.wait_for_timeout(200)
-        self.settle()
+        self.settle(2 * IDLE_MS)  # No version rises, so the work may not have started yet.
 
     def click(self, name):
         self.page.get_by_role("button", name=name, exact=True).first.click()

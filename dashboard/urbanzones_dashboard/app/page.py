@@ -16,7 +16,8 @@ from urbanzones_dashboard.state.store import Store
 from urbanzones_dashboard.tabs import TABS
 from urbanzones_dashboard.view import Inline
 
-pn.extension("filedropper", inline=True)  # Else a notebook fetches its scripts from a CDN.
+# Without `inline`, a notebook would fetch these scripts from a CDN.
+pn.extension("filedropper", "modal", "tabulator", inline=True)
 # The browser echoes the stylesheets of a pane that Panel updates, and Bokeh would warn of each.
 warnings.filterwarnings("ignore", "reference already known")
 
