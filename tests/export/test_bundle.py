@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.export.conftest import AWKWARD
+from tests.conftest import AWKWARD
 from urbanzones import Study
 from urbanzones.analysis.compare import compare
 from urbanzones.analysis.sweep import sweep
-from urbanzones.cache import recording
 from urbanzones.errors import Cancelled
 from urbanzones.export import bundle
 from urbanzones.export.catalogue import FIGURES, TABLES
@@ -109,14 +108,22 @@ def test_a_notebooks_summary_has_the_map_and_the_cards(awkward):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_the_methods_paragraph_states_each_parameter_that_the_features_read(full, method):
+def test_the_methods_paragraph_states_each_parameter_of_the_method(full, method):
     values = {"n_topics": 7, "iterations": 23, "distance_threshold": 450, "network_distance": 125}
     values |= {"dimensions": 11, "x_max": 390, "window": 4}
     study = full.variant(method=method, n_clusters=9, **values)
-    with recording() as read:
-        _ = study.features
+    used = {
+        "auto": ["n_topics", "iterations", "distance_threshold"],
+        "road-glove": ["network_distance", "dimensions", "x_max"],
+        "spatial-lda": ["n_topics", "iterations", "distance_threshold"],
+        "distance-lda": ["n_topics", "iterations", "distance_threshold"],
+        "lda": ["n_topics"],
+        "word2vec": ["dimensions", "window"],
+        "sequence-glove": ["dimensions", "x_max", "window"],
+        "counts": [],
+    }[method]
     numbers = re.findall(r"(?<![\d.,])\d+(?![.,]?\d)", methods_paragraph(study))
-    assert {str(value) for name, value in values.items() if name in read} | {"9"} <= set(numbers)
+    assert {str(values[name]) for name in used} | {"9"} <= set(numbers)
 
 
 def test_comparison_and_sweep_files(full, tmp_path):

@@ -34,7 +34,7 @@ def drawn(draw, data):
 
     with styled(), pytest.MonkeyPatch.context() as patch:
         figure = new_figure("A title", footnote="A footnote")
-        resolve_name(f"urbanzones.export.{draw}")(figure, data)
+        resolve_name(f"urbanzones.export.figures.{draw}")(figure, data)
         patch.setattr(Text, "draw", spy)
         figure.draw_without_rendering()
     return figure, texts

@@ -41,7 +41,7 @@ def test_enrichment_is_the_share_in_the_cluster_over_the_share_in_the_city(full)
 def test_a_heat_map_says_when_it_leaves_lines_out(full):
     heat = heat_maps.enrichment(full.variant(method="counts", n_clusters=30))
     assert heat.values.shape[1] == heat.colours.shape[1] == heat_maps.MOST_LINES
-    assert "24 of 30" in heat.note
+    assert "24 of 30" in str(heat.note)
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_shades_keep_their_functions_hue_and_darken_with_density(full):
 
 
 def test_errors_are_the_confusion_matrix_off_its_diagonal(full):
-    counts = {swatch.label: swatch.zones for swatch in colour_zones(full, "error").swatches}
+    counts = {str(swatch.label): swatch.zones for swatch in colour_zones(full, "error").swatches}
     scores = full.evaluation.scores
     assert counts["right"] == round(scores.overall["value"]["accuracy"] * scores.n)
     assert counts["right"] + counts["wrong"] == scores.n
@@ -67,8 +67,8 @@ def test_a_missing_input_is_named(bare, name, role):
 
 
 def test_a_choice_that_no_longer_exists_gives_way(full):
-    assert colour_zones(full, "topic", Choices(topic=99)).title == "Strength of topic 0"
-    assert colour_zones(full, "share", Choices(function="gone")).title == "Share of residential"
+    assert str(colour_zones(full, "topic", Choices(topic=99)).title) == "Strength of topic 0"
+    assert str(colour_zones(full, "share", Choices(function="gone")).title) == "Share of residential"
 
 
 def test_ramp_ends_and_gaps():

@@ -1,7 +1,5 @@
 """Whole sets of files: a run's folder, the zip of everything, a comparison and a sweep."""
 
-from __future__ import annotations
-
 import io
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,10 +7,10 @@ from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from urbanzones.analysis.compare import Comparison
 from urbanzones.errors import InputError, MissingInputError
 from urbanzones.export.catalogue import FIGURE_FORMATS, FIGURES, LAYER_FORMATS, TABLE_FORMATS, TABLES, Table
 from urbanzones.export.files import (
@@ -29,12 +27,9 @@ from urbanzones.export.tables.spreadsheets import table_to_bytes
 from urbanzones.io.atomic import filling
 from urbanzones.io.study_file import is_study_file
 from urbanzones.progress import step
+from urbanzones.study import Study
 from urbanzones.views import comparisons, heat_maps
 from urbanzones.views.choices import USUAL, Choices
-
-if TYPE_CHECKING:
-    from urbanzones.analysis.compare import Comparison
-    from urbanzones.study import Study
 
 __all__ = [
     "comparison_files",

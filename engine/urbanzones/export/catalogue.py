@@ -1,22 +1,19 @@
 """Every figure and table that can be exported. The command line and the dashboard both list these."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from urbanzones.analysis.change import change
+from urbanzones.messages import Message
+from urbanzones.study import Study
 from urbanzones.views import chart_tables, heat_maps
 from urbanzones.views.choices import Choices
 from urbanzones.views.colourings import COLOURINGS, colour_zones
 from urbanzones.views.requirements import need_evaluation
-
-if TYPE_CHECKING:
-    from urbanzones.study import Study
 
 FIGURE_FORMATS = ("png", "svg", "pdf")
 TABLE_FORMATS = ("csv", "xlsx", "tex")
@@ -41,7 +38,7 @@ def _has_vectors(study: Study) -> bool:
 
 @dataclass(frozen=True)
 class Table:
-    title: str
+    title: Message
     data: Callable[[Study, Choices], Any]
     """It raises `MissingInputError` where the study lacks an input."""
     usual: Callable[[Study], bool] = _always
@@ -75,7 +72,7 @@ def _trace(study: Study, choices: Choices) -> pd.DataFrame:
     return chart_tables.topic_trace(study.topics)
 
 
-def _activity(study: Study, choices: Choices) -> tuple[pd.DataFrame, str]:
+def _activity(study: Study, choices: Choices) -> tuple[pd.DataFrame, Message]:
     return chart_tables.activity_curves(study, choices), chart_tables.ACTIVITY_SCALES[choices.activity_scale]
 
 
@@ -102,7 +99,7 @@ _USUAL_MAPS = ("function", "cluster", "confidence", "mix", "reference", "error",
 FIGURES = {
     **{
         f"map-{name}": Chart(
-            f"Map: {kind.title[0].lower()}{kind.title[1:]}",
+            Message("Map: {subject}", subject=kind.title),
             partial(_map, name),
             _always if name in _USUAL_MAPS else _on_request,
             draw="maps:zone_map",
@@ -110,71 +107,94 @@ FIGURES = {
         for name, kind in COLOURINGS.items()
     },
     "k-curves": Chart(
-        "Choosing the number of clusters", _of_study(chart_tables.k_curves), draw="charts:k_curves"
+        Message("Choosing the number of clusters"), _of_study(chart_tables.k_curves), draw="charts:k_curves"
     ),
-    "enrichment": Chart("Enrichment factor (EF)", _of_study(heat_maps.enrichment), draw="charts:heat_map"),
+    "enrichment": Chart(
+        Message("Enrichment factor (EF)"), _of_study(heat_maps.enrichment), draw="charts:heat_map"
+    ),
     "category-ratio": Chart(
-        "Category ratio (CR)", _of_study(heat_maps.category_ratio), _on_request, draw="charts:heat_map"
+        Message("Category ratio (CR)"),
+        _of_study(heat_maps.category_ratio),
+        _on_request,
+        draw="charts:heat_map",
     ),
-    "confusion": Chart("Confusion matrix", _of_study(heat_maps.confusion), draw="charts:heat_map"),
+    "confusion": Chart(Message("Confusion matrix"), _of_study(heat_maps.confusion), draw="charts:heat_map"),
     "class-scores": Chart(
-        "Accuracy by class", _of_study(chart_tables.class_scores), _on_request, draw="charts:class_scores"
+        Message("Accuracy by class"),
+        _of_study(chart_tables.class_scores),
+        _on_request,
+        draw="charts:class_scores",
     ),
-    "activity": Chart("Activity through the day", _activity, draw="charts:activity"),
-    "transitions": Chart("Change of function", _of_study(heat_maps.transitions), draw="charts:heat_map"),
-    "topic-words": Chart("Leading categories of the topics", _words, _has_topics, draw="charts:topic_words"),
+    "activity": Chart(Message("Activity through the day"), _activity, draw="charts:activity"),
+    "transitions": Chart(
+        Message("Change of function"), _of_study(heat_maps.transitions), draw="charts:heat_map"
+    ),
+    "topic-words": Chart(
+        Message("Leading categories of the topics"), _words, _has_topics, draw="charts:topic_words"
+    ),
     "topic-prevalence": Chart(
-        "Prevalence of the topics", _topics, _on_request, draw="charts:topic_prevalence"
+        Message("Prevalence of the topics"), _topics, _on_request, draw="charts:topic_prevalence"
     ),
-    "topic-trace": Chart("Convergence of the topic model", _trace, _on_request, draw="charts:topic_trace"),
+    "topic-trace": Chart(
+        Message("Convergence of the topic model"), _trace, _on_request, draw="charts:topic_trace"
+    ),
     "category-embedding": Chart(
-        "Categories by t-SNE", _of_study(chart_tables.category_points), _has_vectors, draw="scatter:flat"
+        Message("Categories by t-SNE"),
+        _of_study(chart_tables.category_points),
+        _has_vectors,
+        draw="scatter:flat",
     ),
     "category-embedding-3d": Chart(
-        "Categories by t-SNE, in 3-D",
+        Message("Categories by t-SNE, in 3-D"),
         lambda study, choices: chart_tables.category_points(study, 3),
         _on_request,
         draw="scatter:solid",
     ),
     "zone-embedding": Chart(
-        "Zones by t-SNE", _of_study(chart_tables.zone_points), _on_request, draw="scatter:flat"
+        Message("Zones by t-SNE"), _of_study(chart_tables.zone_points), _on_request, draw="scatter:flat"
     ),
 }
 
 TABLES = {
-    "zones": Table("Zones", lambda study, choices: study.result),
-    "functions": Table("Functions", _of_study(chart_tables.function_summary)),
-    "clusters": Table("Clusters", _of_study(chart_tables.cluster_summary)),
-    "k-curves": Table("SSE and silhouette by K", _of_study(chart_tables.k_curves)),
-    "indicators": Table("FD, CR and EF", lambda study, choices: study.indicators),
-    "scores": Table("Scores", _of_study(chart_tables.overall_scores)),
-    "class-scores": Table("Accuracy by class", _of_study(chart_tables.class_scores)),
+    "zones": Table(Message("Zones"), lambda study, choices: study.result),
+    "functions": Table(Message("Functions"), _of_study(chart_tables.function_summary)),
+    "clusters": Table(Message("Clusters"), _of_study(chart_tables.cluster_summary)),
+    "k-curves": Table(Message("SSE and silhouette by K"), _of_study(chart_tables.k_curves)),
+    "indicators": Table(Message("FD, CR and EF"), lambda study, choices: study.indicators),
+    "scores": Table(Message("Scores"), _of_study(chart_tables.overall_scores)),
+    "class-scores": Table(Message("Accuracy by class"), _of_study(chart_tables.class_scores)),
     "confusion": Table(
-        "Confusion matrix", lambda study, choices: _wide(need_evaluation(study).scores.confusion)
+        Message("Confusion matrix"), lambda study, choices: _wide(need_evaluation(study).scores.confusion)
     ),
     "quality": Table(
-        "Silhouette, coherence and stability", _of_study(chart_tables.quality_scores), _on_request
+        Message("Silhouette, coherence and stability"), _of_study(chart_tables.quality_scores), _on_request
     ),
-    "activity": Table("Activity curves", _activity_table),
-    "change": Table("Change by zone", lambda study, choices: change(study).zones),
-    "transitions": Table("Transitions", lambda study, choices: _wide(change(study).transitions)),
-    "topics": Table("Topics", _topics, _has_topics),
-    "topic-words": Table("Leading categories of the topics", _words, _has_topics),
-    "topic-trace": Table("Log-likelihood by sweep", _trace, _has_topics),
+    "activity": Table(Message("Activity curves"), _activity_table),
+    "change": Table(Message("Change by zone"), lambda study, choices: change(study).zones),
+    "transitions": Table(Message("Transitions"), lambda study, choices: _wide(change(study).transitions)),
+    "topics": Table(Message("Topics"), _topics, _has_topics),
+    "topic-words": Table(Message("Leading categories of the topics"), _words, _has_topics),
+    "topic-trace": Table(Message("Log-likelihood by sweep"), _trace, _has_topics),
     "zone-topics": Table(
-        "Topic shares by zone",
+        Message("Topic shares by zone"),
         lambda study, choices: _by_zone(study, study.topics.zone_topics, "topic_"),
         _on_request,
     ),
     "zone-features": Table(
-        "Features by zone", lambda study, choices: _by_zone(study, study.features, "feature_"), _on_request
+        Message("Features by zone"),
+        lambda study, choices: _by_zone(study, study.features, "feature_"),
+        _on_request,
     ),
     "category-vectors": Table(
-        "Category vectors", lambda study, choices: _by_category(study.embedding), _has_vectors
+        Message("Category vectors"), lambda study, choices: _by_category(study.embedding), _has_vectors
     ),
-    "category-embedding": Table("Categories by t-SNE", _of_study(chart_tables.category_points), _on_request),
-    "zone-embedding": Table("Zones by t-SNE", _of_study(chart_tables.zone_points), _on_request),
+    "category-embedding": Table(
+        Message("Categories by t-SNE"), _of_study(chart_tables.category_points), _on_request
+    ),
+    "zone-embedding": Table(Message("Zones by t-SNE"), _of_study(chart_tables.zone_points), _on_request),
     "cooccurrence": Table(
-        "Co-occurrence of categories", lambda study, choices: _by_category(study.cooccurrence), _on_request
+        Message("Co-occurrence of categories"),
+        lambda study, choices: _by_category(study.cooccurrence),
+        _on_request,
     ),
 }

@@ -1,11 +1,9 @@
 """The bytes of any one figure, table or layer."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,11 +11,9 @@ import pandas as pd
 from urbanzones.export.catalogue import FIGURES, TABLES
 from urbanzones.export.layers import layer_to_bytes
 from urbanzones.export.tables.spreadsheets import table_to_bytes
+from urbanzones.study import Study
 from urbanzones.views.choices import USUAL, Choices
 from urbanzones.views.text import clipped
-
-if TYPE_CHECKING:
-    from urbanzones.study import Study
 
 
 def render(draw: str, data: Any, title: str, footnote: str, formats: Iterable[str]) -> dict[str, bytes]:
@@ -26,7 +22,7 @@ def render(draw: str, data: Any, title: str, footnote: str, formats: Iterable[st
 
     with styled():
         figure = new_figure(title, footnote=footnote)
-        resolve_name(f"{__package__}.{draw}")(figure, data)
+        resolve_name(f"{__package__}.figures.{draw}")(figure, data)
         return {format: to_bytes(figure, format) for format in formats}
 
 
@@ -51,7 +47,7 @@ def figure_files(
     if name.startswith("map-"):
         footnote += f" {study.city.crs.name}."
         subject = "Functional zones" if name in ("map-function", "map-shaded") else data[-1].title
-    return render(chart.draw, data, f"{city}: {subject[0].lower()}{subject[1:]}", footnote, formats)
+    return render(chart.draw, data, f"{city}: {subject}", footnote, formats)
 
 
 def figure_bytes(study: Study, name: str, format: str = "png", choices: Choices = USUAL) -> bytes:

@@ -1,15 +1,10 @@
 """The report's methods paragraph: what was done, with the parameters that were used."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
 from urbanzones.settings import PARAMETERS
-
-if TYPE_CHECKING:
-    from urbanzones.study import Study
+from urbanzones.study import Study
 
 _SPATIAL_LDA = (
     "The POIs of each zone were grouped by agglomerative clustering ({linkage} linkage, distance threshold "

@@ -1,22 +1,18 @@
 """The report: one HTML file that needs nothing else."""
 
-from __future__ import annotations
-
 import io
 from base64 import b64encode
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 
 from urbanzones.export.catalogue import FIGURES
 from urbanzones.export.files import credit, figure_bytes
 from urbanzones.export.methods_text import methods_paragraph
+from urbanzones.study import Study
 from urbanzones.views import chart_tables
 from urbanzones.views.text import plain
-
-if TYPE_CHECKING:
-    from urbanzones.study import Study
 
 _SECTIONS = {
     "clusters": ("map-cluster", "enrichment", "category-ratio", "k-curves"),

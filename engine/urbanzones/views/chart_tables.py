@@ -1,9 +1,6 @@
 """The table behind each chart. The screen and the exported figure both draw these, colours and all."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,26 +9,29 @@ from urbanzones.analysis.change import change
 from urbanzones.analysis.quality import quality
 from urbanzones.evaluation.activity import curves
 from urbanzones.functions import PALETTE, UNIDENTIFIED
+from urbanzones.messages import Message
 from urbanzones.models.clustering import suggest_k
 from urbanzones.models.embeddings.vectors import nearest
+from urbanzones.models.topics.topics import Topics
+from urbanzones.study import Study
 from urbanzones.views.choices import USUAL, Choices
 from urbanzones.views.colourings import cluster_names
 from urbanzones.views.colours import INK, OTHER, numbered
 from urbanzones.views.requirements import need_activity, need_evaluation
 from urbanzones.views.text import plain
 
-if TYPE_CHECKING:
-    from urbanzones.models.topics.topics import Topics
-    from urbanzones.study import Study
-
-ACTIVITY_SCALES = {"density": "Activity per km²", "absolute": "Activity", "normalised": "Normalised activity"}
+ACTIVITY_SCALES = {
+    "density": Message("Activity per km²"),
+    "absolute": Message("Activity"),
+    "normalised": Message("Normalised activity"),
+}
 METRIC_NAMES = {"accuracy": "Accuracy", "kappa": "Kappa", "macro_f1": "Macro F1"}
 CLASS_METRIC_NAMES = {
-    "producers_accuracy": "Producer's accuracy",
-    "users_accuracy": "User's accuracy",
-    "f1": "F1",
+    "producers_accuracy": Message("Producer's accuracy"),
+    "users_accuracy": Message("User's accuracy"),
+    "f1": Message("F1"),
 }
-K_MEASURES = {"sse": "Sum of squared errors (elbow)", "silhouette": "Silhouette"}
+K_MEASURES = {"sse": Message("Sum of squared errors (elbow)"), "silhouette": Message("Silhouette")}
 COLOURED_GROUPS = 14
 
 

@@ -1,10 +1,8 @@
 """The map's colourings. The live map and the exported one both draw what `colour_zones` returns."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,22 +12,26 @@ from urbanzones.analysis.quality import SEEDS, quality
 from urbanzones.errors import MissingInputError
 from urbanzones.functions import UNIDENTIFIED, class_colours, shade
 from urbanzones.io.activity.days import ALL_DAYS
+from urbanzones.messages import Message, Setting, Text
+from urbanzones.study import Study
 from urbanzones.views.choices import USUAL, Choices
 from urbanzones.views.colours import GREEN_BLUE, HEAT, NO_VALUE, PINK_PURPLE, Ramp, numbered
+from urbanzones.views.linked_zones import zones_by_pair
 from urbanzones.views.requirements import need_activity, need_evaluation
 from urbanzones.views.text import plain
 
-if TYPE_CHECKING:
-    from urbanzones.study import Study
-
-DAY_NAMES = {"workday": "a mean workday", "weekend": "a mean weekend day", ALL_DAYS: "a mean day"}
+DAY_NAMES = {
+    "workday": Message("a mean workday"),
+    "weekend": Message("a mean weekend day"),
+    ALL_DAYS: Message("a mean day"),
+}
 
 
 @dataclass(frozen=True)
 class Swatch:
     """A line of a legend. `shades`, from light to dark, are pairs of a cluster and its colour."""
 
-    label: str
+    label: Text
     colour: str
     zones: int
     shades: tuple[tuple[int, str], ...] = ()
@@ -39,39 +41,49 @@ class Swatch:
 class Colouring:
     """A colour ("#rrggbb") and a value in words for each zone row. The legend is `ramp`, then `swatches`."""
 
-    title: str
+    title: Message
     colours: np.ndarray
     values: np.ndarray
     swatches: tuple[Swatch, ...] = ()
     ramp: Ramp | None = None
-    note: str = ""
+    note: Text = ""
     """A short line under the legend's title."""
 
 
-def _classes(title: str, labels: pd.Series, colours: Mapping[str, str], note: str = "") -> Colouring:
-    counts = labels.value_counts()
-    swatches = [Swatch(name, colour, int(counts[name])) for name, colour in colours.items() if name in counts]
-    return Colouring(
-        title, labels.map(colours).to_numpy(str), labels.to_numpy(str), tuple(swatches), note=note
-    )
+def _classes(title: Message, keys: pd.Series, colours: Mapping, labels: Mapping[Any, Text] = {}) -> Colouring:
+    """Colour the zones by class. A key without an entry in `labels` is its own label."""
+    counts = keys.value_counts()
+    swatches = {
+        key: Swatch(labels.get(key, key), colours[key], int(counts[key])) for key in colours if key in counts
+    }
+    values = keys.map({key: str(swatch.label) for key, swatch in swatches.items()})
+    return Colouring(title, keys.map(colours).to_numpy(str), values.to_numpy(str), tuple(swatches.values()))
 
 
 def _scale(
-    title: str, values: np.ndarray, ramp: Ramp, positions: np.ndarray, note: str = "", words: str = "{:.0%}"
+    title: Message,
+    values: np.ndarray,
+    ramp: Ramp,
+    positions: np.ndarray,
+    note: Text,
+    describe: Callable[[float], Text] = "{:.0%}".format,
 ) -> Colouring:
-    missing = np.isnan(values)
-    text = np.where(missing, "no value", [words.format(value) for value in values.tolist()])
-    swatches = (Swatch("no value", NO_VALUE, int(missing.sum())),) if missing.any() else ()
+    """Colour the zones by their `positions` on a ramp, from 0 to 1. A zone whose value is NaN is grey."""
+    missing, no_value = np.isnan(values), Message("no value")
+    text = np.where(missing, str(no_value), [str(describe(value)) for value in values.tolist()])
+    swatches = (Swatch(no_value, NO_VALUE, int(missing.sum())),) if missing.any() else ()
     return Colouring(title, ramp.colours(positions), text, swatches, ramp, note)
 
 
-def _fraction(study: Study, title: str, values: pd.Series, stops: tuple[str, ...], note: str) -> Colouring:
+def _fraction(
+    study: Study, title: Message, values: pd.Series, stops: tuple[str, ...], note: Text
+) -> Colouring:
     known = np.where(study.identified, values, np.nan)
     return _scale(title, known, Ramp(stops), known, note)
 
 
 def _function(study: Study, choices: Choices) -> Colouring:
-    return _classes("Function", study.result["function"], study.colours)
+    return _classes(Message("Function"), study.result["function"], study.colours)
 
 
 def _shaded(study: Study, choices: Choices) -> Colouring:
@@ -79,7 +91,7 @@ def _shaded(study: Study, choices: Choices) -> Colouring:
     flat, clusters = _function(study, choices), study.clusters
     sums = pd.DataFrame({"pois": study.poi_counts, "area": study.areas}).groupby(clusters).sum()
     by_density = (sums["pois"] / sums["area"]).drop(-1, errors="ignore").sort_values().index.to_numpy()
-    colours, swatches = flat.colours.copy(), []
+    colours, values, swatches = flat.colours.copy(), flat.values.astype(object), []
     for swatch in flat.swatches:
         here = (flat.values == swatch.label) & (clusters >= 0) & (swatch.label != UNIDENTIFIED)
         sizes = np.bincount(clusters[here], minlength=clusters.max() + 1)[by_density]
@@ -90,15 +102,12 @@ def _shaded(study: Study, choices: Choices) -> Colouring:
             for number, middle in zip(present, middles, strict=True)
         }
         colours[here] = [shades[number] for number in clusters[here].tolist()]
-        swatches.append(Swatch(swatch.label, swatch.colour, swatch.zones, tuple(shades.items())))
-    values = np.where(clusters >= 0, flat.values + ", cluster " + clusters.astype(str), flat.values)
-    return Colouring(
-        "Function",
-        colours,
-        values,
-        tuple(swatches),
-        note="Shades are clusters: the darker, the denser in POIs",
-    )
+        swatches.append(replace(swatch, shades=tuple(shades.items())))
+    for (function, number), rows in zones_by_pair(flat.values, clusters).items():
+        if number >= 0:
+            values[rows] = str(Message("{function}, cluster {number}", function=function, number=number))
+    note = Message("Shades are clusters: the darker, the denser in POIs")
+    return Colouring(flat.title, colours, values.astype(str), tuple(swatches), note=note)
 
 
 def cluster_names(study: Study) -> dict[int, str]:
@@ -111,8 +120,8 @@ def cluster_names(study: Study) -> dict[int, str]:
 
 def _cluster(study: Study, choices: Choices) -> Colouring:
     names = cluster_names(study) | {-1: UNIDENTIFIED}
-    colours = {name: numbered(number) for number, name in names.items()}
-    return _classes("Cluster", pd.Series(study.clusters).map(names), colours)
+    colours = {number: numbered(number) for number in names}
+    return _classes(Message("Cluster"), pd.Series(study.clusters), colours, names)
 
 
 def _topic(study: Study, choices: Choices) -> Colouring:
@@ -122,21 +131,25 @@ def _topic(study: Study, choices: Choices) -> Colouring:
     shares = np.where(study.identified, topics.zone_topics[:, topic], np.nan)
     top = max(np.ceil(np.nanmax(shares) * 10) / 10, 0.1)
     ramp = Ramp(GREEN_BLUE, tuple((at, f"{at * top:.0%}") for at in (0, 0.5, 1)))
-    return _scale(f"Strength of topic {topic}", shares, ramp, shares / top, words)
+    return _scale(Message("Strength of topic {topic}", topic=topic), shares, ramp, shares / top, words)
 
 
 def _confidence(study: Study, choices: Choices) -> Colouring:
-    note = "Probability of the zone's function"
-    return _fraction(study, "Confidence", study.result["confidence"], GREEN_BLUE, note)
+    note = Message("Probability of the zone's function")
+    return _fraction(study, Message("Confidence"), study.result["confidence"], GREEN_BLUE, note)
 
 
 def _stability(study: Study, choices: Choices) -> Colouring:
     """Where no seed moves any function, as under `auto`, the clusters' stability is the one to see."""
     measured = quality(study)
-    values, note = measured.stability, f"Share of {SEEDS} seeds that agree on the function"
+    values = measured.stability
+    note = Message("Share of {seeds} seeds that agree on the function", seeds=SEEDS)
     if values.min() == 1:
-        values, note = measured.cluster_stability, f"Of the cluster, over {SEEDS} seeds. No function moves"
-    return _fraction(study, "Stability", values, GREEN_BLUE, note)
+        values = measured.cluster_stability
+        note = Message(
+            "Share of {seeds} seeds that agree on the cluster. All agree on the function", seeds=SEEDS
+        )
+    return _fraction(study, Message("Stability"), values, GREEN_BLUE, note)
 
 
 def share_names(study: Study) -> list[str]:
@@ -149,35 +162,44 @@ def _share(study: Study, choices: Choices) -> Colouring:
     name = choices.function if choices.function in names else names[0]
     colour = study.colours[name]
     stops = ("#ffffff", shade(colour, 0.2), colour, shade(colour, -0.3))
-    return _fraction(study, f"Share of {name}", study.result[f"share_{name}"], stops, "")
+    return _fraction(
+        study, Message("Share of {function}", function=name), study.result[f"share_{name}"], stops, ""
+    )
 
 
 def _mix(study: Study, choices: Choices) -> Colouring:
     mix = study.result["mix"].to_numpy(float)
-    ramp = Ramp(PINK_PURPLE, ((0, "one use"), (0.5, "0.5"), (1, "even mix")))
-    return _scale("Mix of functions", mix, ramp, mix, "Entropy of the zone's shares", "{:.2f}")
+    ramp = Ramp(PINK_PURPLE, ((0, Message("one use")), (0.5, "0.5"), (1, Message("even mix"))))
+    note = Message("Entropy of the zone's shares")
+    return _scale(Message("Mix of functions"), mix, ramp, mix, note, "{:.2f}".format)
 
 
 def _reference(study: Study, choices: Choices) -> Colouring:
-    title, labels = "Simulated truth" if study.city.simulated else "Reference", study.reference_labels
+    title = Message("Simulated truth") if study.city.simulated else Message("Reference")
+    labels = study.reference_labels
     if labels.isna().all():
-        title, labels = "Labels", study.given_labels
+        title, labels = Message("Labels"), study.given_labels
     if labels.isna().all():
         raise MissingInputError(
-            "No zone has a reference label. Add land-use polygons, or a table zone_id,label.", "reference"
+            "No zone has a reference label. Add land-use polygons, or a table zone_id,label.",
+            about=Setting("reference"),
         )
-    return _classes(title, labels.fillna("no label"), study.colours | {"no label": NO_VALUE})
+    return _classes(title, labels.fillna(""), study.colours | {"": NO_VALUE}, {"": Message("no label")})
 
 
 def _error(study: Study, choices: Choices) -> Colouring:
     evaluation = need_evaluation(study)
     truth, predicted = evaluation.truth, evaluation.predicted
     verdict = pd.Series(np.select([truth.isna(), truth == predicted], ["not scored", "right"], "wrong"))
-    flat = _classes("Errors", verdict, {"right": "#92c5de", "wrong": "#ca0020", "not scored": NO_VALUE})
-    values = verdict.mask(verdict == "wrong", truth + " taken for " + predicted).to_numpy(str)
-    return Colouring(
-        flat.title, flat.colours, values, flat.swatches, note="Of held-out predictions" * study.trained
-    )
+    colours = {"right": "#92c5de", "wrong": "#ca0020", "not scored": NO_VALUE}
+    labels = {"right": Message("right"), "wrong": Message("wrong"), "not scored": Message("not scored")}
+    flat = _classes(Message("Errors"), verdict, colours, labels)
+    values = flat.values.astype(object)
+    for (true, other), rows in zones_by_pair(truth, predicted).items():
+        if true != other:
+            values[rows] = str(Message("{true} taken for {predicted}", true=true, predicted=other))
+    note = Message("Of held-out predictions") if study.trained else ""
+    return replace(flat, values=values.astype(str), note=note)
 
 
 def _activity(study: Study, choices: Choices) -> Colouring:
@@ -188,44 +210,46 @@ def _activity(study: Study, choices: Choices) -> Colouring:
     top = float(f"{np.quantile(every[every > 0], 0.98):.2g}") if (every > 0).any() else 1.0
     ramp = Ramp(HEAT, ((0, "0"), (0.5, f"{top / 4:,.10g}"), (1, f"≥ {top:,.10g}")))
     values = density[day][:, choices.hour]
-    words = "{:,.0f} per km²" if top >= 100 else "{:.3g} per km²"
-    title = f"Activity at {choices.hour:02d}:00"
-    return _scale(title, values, ramp, np.sqrt(values.clip(0) / top), f"Per km², on {DAY_NAMES[day]}", words)
+    title = Message("Activity at {hour:02d}:00", hour=choices.hour)
+    note = Message("Per km², on {day}", day=DAY_NAMES[day])
+
+    def describe(value: float) -> Message:
+        return Message("{amount} per km²", amount=format(value, ",.0f" if top >= 100 else ".3g"))
+
+    return _scale(title, values, ramp, np.sqrt(values.clip(0) / top), note, describe)
 
 
 def _change(study: Study, choices: Choices) -> Colouring:
     zones = change(study).zones
     colours = class_colours(zones["after"], study.colours)
-    flat = _classes(
-        "Change",
-        ("became " + zones["after"]).where(zones["changed"], "no confident change"),
-        {f"became {name}": colour for name, colour in colours.items()} | {"no confident change": NO_VALUE},
-    )
+    labels = {name: Message("became {function}", function=name) for name in colours}
+    labels[""], colours[""] = Message("no confident change"), NO_VALUE
+    flat = _classes(Message("Change"), zones["after"].where(zones["changed"], ""), colours, labels)
     values = np.where(zones["changed"], zones["before"] + " → " + zones["after"], flat.values).astype(str)
-    return Colouring(flat.title, flat.colours, values, flat.swatches, note="Between the two snapshots")
+    return replace(flat, values=values, note=Message("Between the two snapshots"))
 
 
 @dataclass(frozen=True)
 class MapKind:
-    title: str
+    title: Message
     colour: Callable[[Study, Choices], Colouring]
     uses: tuple[str, ...] = ()
     """The fields of `Choices` that need a control beside the map."""
 
 
 COLOURINGS = {
-    "shaded": MapKind("Function and cluster", _shaded),
-    "function": MapKind("Function", _function),
-    "cluster": MapKind("Cluster", _cluster),
-    "topic": MapKind("Topic strength", _topic, ("topic",)),
-    "confidence": MapKind("Confidence", _confidence),
-    "stability": MapKind("Stability across seeds", _stability),
-    "share": MapKind("A function's share", _share, ("function",)),
-    "mix": MapKind("Mix of functions", _mix),
-    "reference": MapKind("Reference label", _reference),
-    "error": MapKind("Errors", _error),
-    "activity": MapKind("Activity by hour", _activity, ("day", "hour")),
-    "change": MapKind("Change", _change),
+    "shaded": MapKind(Message("Function and cluster"), _shaded),
+    "function": MapKind(Message("Function"), _function),
+    "cluster": MapKind(Message("Cluster"), _cluster),
+    "topic": MapKind(Message("Topic strength"), _topic, ("topic",)),
+    "confidence": MapKind(Message("Confidence"), _confidence),
+    "stability": MapKind(Message("Stability across seeds"), _stability),
+    "share": MapKind(Message("A function's share"), _share, ("function",)),
+    "mix": MapKind(Message("Mix of functions"), _mix),
+    "reference": MapKind(Message("Reference label"), _reference),
+    "error": MapKind(Message("Errors"), _error),
+    "activity": MapKind(Message("Activity by hour"), _activity, ("day", "hour")),
+    "change": MapKind(Message("Change"), _change),
 }
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from urbanzones.functions import FUNCTION_COLOURS, PALETTE, UNIDENTIFIED, to_hex, to_rgb
+from urbanzones.messages import Text
 
 NO_VALUE = FUNCTION_COLOURS[UNIDENTIFIED]
 INK, MUTED, RULE, OTHER = "#22272e", "#667080", "#dfe3e8", "#b9bec6"
@@ -23,7 +24,7 @@ class Ramp:
     """Evenly spaced `stops`, and `ticks` as pairs of a position from 0 to 1 and its label."""
 
     stops: tuple[str, ...]
-    ticks: tuple[tuple[float, str], ...] = ((0, "0%"), (0.5, "50%"), (1, "100%"))
+    ticks: tuple[tuple[float, Text], ...] = ((0, "0%"), (0.5, "50%"), (1, "100%"))
 
     def colours(self, positions: np.ndarray) -> np.ndarray:
         """The colour at each position from 0 to 1; grey for NaN."""

@@ -1,20 +1,16 @@
 """The tables behind heat maps, with each cell's text and colour."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from urbanzones.analysis.change import change
+from urbanzones.messages import Message
+from urbanzones.study import Study
 from urbanzones.views.colourings import cluster_names
 from urbanzones.views.colours import BLUE_RED, BLUES, Ramp
 from urbanzones.views.requirements import need_evaluation
-
-if TYPE_CHECKING:
-    from urbanzones.study import Study
 
 MOST_LINES = 24
 """The rows and the columns that a heat map shows. The exported table holds them all."""
@@ -28,14 +24,19 @@ class HeatMap:
     text: np.ndarray
     colours: np.ndarray
     ramp: Ramp
-    note: str
+    note: Message
 
 
 def _heat(
-    values: pd.DataFrame, text: pd.DataFrame, positions: pd.DataFrame, ramp: Ramp, note: str
+    values: pd.DataFrame, text: pd.DataFrame, positions: pd.DataFrame, ramp: Ramp, note: Message
 ) -> HeatMap:
     if max(values.shape) > MOST_LINES:
-        note += f" (the first {MOST_LINES} of {max(values.shape):,} are shown)"
+        note = Message(
+            "{note} (the first {shown} of {total:,} are shown)",
+            note=note,
+            shown=MOST_LINES,
+            total=max(values.shape),
+        )
     values, text, positions = (table.iloc[:MOST_LINES, :MOST_LINES] for table in (values, text, positions))
     return HeatMap(values, text.to_numpy(str), ramp.colours(positions.to_numpy(float)), ramp, note)
 
@@ -54,7 +55,7 @@ def enrichment(study: Study) -> HeatMap:
     values = _indicator(study, "ef")
     ramp = Ramp(BLUE_RED, ((0, "≤ ¼"), (0.25, "½"), (0.5, "1"), (0.75, "2"), (1, "≥ 4")))
     positions = 0.5 + np.log2(values.clip(lower=0.25)) / 4
-    return _heat(values, values.map("{:.2f}".format), positions, ramp, "Times the city's average")
+    return _heat(values, values.map("{:.2f}".format), positions, ramp, Message("Times the city's average"))
 
 
 def category_ratio(study: Study) -> HeatMap:
@@ -62,7 +63,7 @@ def category_ratio(study: Study) -> HeatMap:
     top = np.ceil(values.max(axis=None) * 10) / 10
     ramp = Ramp(BLUES, tuple((at, f"{at * top:.0%}") for at in (0, 0.5, 1)))
     return _heat(
-        values, values.map("{:.0%}".format), values / top, ramp, "Of the cluster's frequency density"
+        values, values.map("{:.0%}".format), values / top, ramp, Message("Of the cluster's frequency density")
     )
 
 
@@ -75,7 +76,7 @@ def _flows(counts: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def confusion(study: Study) -> HeatMap:
     counts = need_evaluation(study).scores.confusion.rename_axis(index="True", columns="Predicted")
-    return _heat(counts, *_flows(counts), Ramp(BLUES), "Of the true class's zones")
+    return _heat(counts, *_flows(counts), Ramp(BLUES), Message("Of the true class's zones"))
 
 
 def transitions(study: Study) -> HeatMap:
@@ -83,7 +84,9 @@ def transitions(study: Study) -> HeatMap:
     moved = counts.mask(np.eye(len(counts), dtype=bool))
     top = int(max(moved.fillna(0).max(axis=None), 1))
     ramp = Ramp(BLUES, ((0, "0"), (1, f"{top:,}")))
-    return _heat(counts, _flows(counts)[0], moved / top, ramp, "Zones that changed; grey stayed")
+    return _heat(
+        counts, _flows(counts)[0], moved / top, ramp, Message("Zones that changed; unchanged ones are grey")
+    )
 
 
 def agreement(table: pd.DataFrame) -> HeatMap:
@@ -91,4 +94,4 @@ def agreement(table: pd.DataFrame) -> HeatMap:
     ramp = Ramp(BLUES, ((0, "0"), (0.5, "0.5"), (1, "1")))
     values = table.rename_axis(index="Method", columns="Method")
     text = values.map("{:.2f}".format).where(values.notna(), "")
-    return _heat(values, text, values, ramp, "Adjusted Rand index")
+    return _heat(values, text, values, ramp, Message("Adjusted Rand index"))

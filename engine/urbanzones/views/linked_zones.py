@@ -1,36 +1,33 @@
 """The zone rows behind a part of a chart, so that picking it can show them on the map."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from urbanzones.analysis.change import change
+from urbanzones.study import Study
 from urbanzones.views.requirements import need_evaluation
-
-if TYPE_CHECKING:
-    from urbanzones.study import Study
 
 Cells = dict[tuple[str, str], np.ndarray]
 
 
-def _cells(rows: pd.Series, columns: pd.Series) -> Cells:
-    return rows.groupby([rows, columns]).indices
+def zones_by_pair(first: pd.Series | np.ndarray, second: pd.Series | np.ndarray) -> dict[tuple, np.ndarray]:
+    """The zone rows of each pair of values. A pair with a missing value is left out."""
+    pairs = pd.DataFrame({"first": first, "second": second}).groupby(["first", "second"]).indices
+    return {pair: rows for pair, rows in pairs.items() if not any(map(pd.isna, pair))}
 
 
 def confusion_zones(study: Study) -> Cells:
     """The zones of each true and predicted class."""
     evaluation = need_evaluation(study)
-    return _cells(evaluation.truth, evaluation.predicted)
+    return zones_by_pair(evaluation.truth, evaluation.predicted)
 
 
 def transition_zones(study: Study) -> Cells:
     """The zones of each earlier and later function."""
     zones = change(study).zones
-    return _cells(zones["before"], zones["after"])
+    return zones_by_pair(zones["before"], zones["after"])
 
 
 def zones_rich_in(study: Study, categories: Sequence[str]) -> np.ndarray:

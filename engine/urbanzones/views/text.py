@@ -19,5 +19,6 @@ def clipped(text: object, width: int = 28) -> str:
     return line if cell_len(line) <= width else set_cell_size(line, width - 1).rstrip() + "…"
 
 
-def wrapped(text: str, width: int) -> str:
+def wrapped(message: object, width: int) -> str:
+    text = str(message)
     return textwrap.fill(text, math.ceil(width * len(text) / cell_len(text))) if cell_len(text) else text

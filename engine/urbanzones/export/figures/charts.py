@@ -84,7 +84,7 @@ def heat_map(figure: Figure, heat: HeatMap) -> None:
     axes.spines[:].set_visible(False)
     ramp = ScalarMappable(cmap=LinearSegmentedColormap.from_list("", heat.ramp.stops))
     bar = figure.colorbar(ramp, ax=axes, aspect=22, shrink=min(1, 3 / figure.get_figheight()), pad=0.02)
-    bar.set_ticks([at for at, _ in heat.ramp.ticks], labels=[label for _, label in heat.ramp.ticks])
+    bar.set_ticks([at for at, _ in heat.ramp.ticks], labels=[str(label) for _, label in heat.ramp.ticks])
     bar.set_label(heat.note, size=7)
     bar.outline.set_visible(False)
 

@@ -153,7 +153,7 @@ def _ramp(axes: Axes, ramp: Ramp, bottom: float) -> None:
         axes.add_patch(Rectangle((0, bottom + 1.2 * at), 0.17, 0.022, fc=colour, antialiased=False))
     axes.add_patch(Rectangle((0, bottom), 0.17, 1.222, fill=False, ec=RULE, lw=0.4))
     for at, label in ramp.ticks:
-        axes.text(0.24, bottom + 0.01 + 1.2 * at, label, va="center", size=7.5)
+        axes.text(0.24, bottom + 0.01 + 1.2 * at, str(label), va="center", size=7.5)
 
 
 def _scale_bar(axes: Axes, metres_per_inch: float) -> None:
