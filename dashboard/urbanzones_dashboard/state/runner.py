@@ -1,10 +1,11 @@
 """Work off the event loop, where the last request wins."""
 
+import asyncio
 import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextvars import Context
 from typing import Any
 
 import panel as pn
@@ -30,18 +31,24 @@ class Loop:
         self._early: list[Callable[[], None]] | None = []
         """What waits for the page to load, because Panel drops the changes that are made while it does."""
         if self.served:
+            self._event_loop = asyncio.get_running_loop()
             pn.state.onload(self._loaded)
 
     def call(self, callback: Callable[[], None]) -> None:
         """Run on the event loop, unless the tab has gone. The changes reach the browser as one message."""
         if not self.served:
             callback()
-        elif document := self.document:
-            with suppress(AttributeError):  # The document was destroyed just now.
-                document.add_next_tick_callback(lambda: self._run(callback))
+        elif not self._event_loop.is_closed():
+            self._event_loop.call_soon_threadsafe(self._schedule, callback, context=Context())
 
     def close(self) -> None:
         self.document = None
+
+    def _schedule(self, callback: Callable[[], None]) -> None:
+        # This must not run on a worker thread. Bokeh announces the callback with a document event, and an
+        # event from another thread is lost or delayed if it arrives just as `hold` releases the document.
+        if self.document:
+            self.document.add_next_tick_callback(lambda: self._run(callback))
 
     def _run(self, callback: Callable[[], None]) -> None:
         if self._early is not None:
