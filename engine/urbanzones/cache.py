@@ -1,14 +1,13 @@
-"""Results kept under the parameters that they read.
+"""Results kept under the settings that they read.
 
-A `@cached` function does not list what it depends on: the cache records which parameters it reads,
-directly or through other cached functions. So no dependency can be forgotten, and a method that ignores
-the topic count is not rerun when the topic count moves.
+A `@cached` function does not list what it depends on. It is handed its own copy of the study, which records
+each setting that is read from it, on any thread and through any other cached function. So no dependency can
+be forgotten, and a method that ignores the topic count is not run again when the topic count moves.
 """
 
 import threading
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import wraps
 from typing import Any, TypeVar, cast, overload
 from weakref import WeakValueDictionary
@@ -19,43 +18,42 @@ from urbanzones.progress import checkpoint
 
 F = TypeVar("F", bound=Callable[..., Any])
 State = Mapping[str, Hashable]
-
-_reads: ContextVar[set[str] | None] = ContextVar("reads", default=None)
-
-
-def record_read(*names: str) -> None:
-    """Tell the result that is being computed, if any, that it depends on these parameters."""
-    if (reads := _reads.get()) is not None:
-        reads.update(names)
+"""A hashable stand-in for the value of each setting."""
 
 
-@contextmanager
-def recording() -> Iterator[set[str]]:
-    """Collect the parameters read inside the block, and hide them from the result around it."""
-    reads: set[str] = set()
-    token = _reads.set(reads)
-    try:
-        yield reads
-    finally:
-        _reads.reset(token)
+class Reads:
+    """The names of the settings that one computation has read."""
+
+    def __init__(self) -> None:
+        self.names: set[str] = set()
+        self.closed = False
+
+    def add(self, names: Iterable[str]) -> None:
+        """Record reads. A new one after the result was stored would make that result stale, so it raises."""
+        if self.closed and (late := set(names) - self.names):
+            raise RuntimeError(
+                f"A cached result read {', '.join(sorted(late))} after it was stored. "
+                "Read settings inside the cached function, and do not keep the study in its result."
+            )
+        self.names.update(names)
 
 
-class _Shelf:
+class _Results:
     """The most recently used results of one function."""
 
     def __init__(self, keep: int) -> None:
-        self.results: LRUCache[Hashable, Any] = LRUCache(keep)
+        self.values: LRUCache[Hashable, Any] = LRUCache(keep)
         self.read_sets: set[tuple[str, ...]] = set()
 
     def find(self, arguments: Hashable, state: State) -> tuple[tuple[str, ...], Any] | None:
         for names in self.read_sets:
-            if (key := self._key(arguments, names, state)) in self.results:
-                return names, self.results[key]
+            if (key := self._key(arguments, names, state)) in self.values:
+                return names, self.values[key]
         return None
 
     def put(self, arguments: Hashable, names: tuple[str, ...], state: State, result: Any) -> Any:
         self.read_sets.add(names)
-        return self.results.setdefault(self._key(arguments, names, state), result)
+        return self.values.setdefault(self._key(arguments, names, state), result)
 
     @staticmethod
     def _key(arguments: Hashable, names: tuple[str, ...], state: State) -> Hashable:
@@ -66,37 +64,46 @@ class Cache:
     """A bounded store that a study shares with its variants, on any number of threads."""
 
     def __init__(self) -> None:
-        self._shelves: dict[Callable[..., Any], _Shelf] = {}
-        self._guard = threading.Lock()
+        self._results: dict[Callable[..., Any], _Results] = {}
+        self._lock = threading.Lock()
         self._running: WeakValueDictionary[Hashable, threading.Semaphore] = WeakValueDictionary()
         self.latest: dict[str, Any] = {}
         """Earlier results that a new one should resemble, such as the topics' numbering."""
 
     def get(self, function: Callable[..., Any], keep: int, study: Any, *args: Any, **kwargs: Any) -> Any:
+        """Look `function(study, ...)` up, or compute and store it."""
         arguments = args, tuple(sorted(kwargs.items()))
         state = study.state()
-        with self._turn((function, arguments, tuple(state.values()))):
-            with self._guard:
-                shelf = self._shelves.setdefault(function, _Shelf(keep))
-                found = shelf.find(arguments, state)
+        with self._one_at_a_time((function, arguments, tuple(state.values()))):
+            with self._lock:
+                results = self._results.setdefault(function, _Results(keep))
+                found = results.find(arguments, state)
             if found:
-                record_read(*found[0])
+                study.record(found[0])
                 return found[1]
-            reads: set[str] = set()
+            reads = Reads()
+            recorder = study.recording(reads)
+            state = recorder.state()  # Another thread may have moved a parameter since the look-up.
             try:
-                with recording() as reads:
-                    result = function(study, *args, **kwargs)
+                result = function(recorder, *args, **kwargs)
             finally:
-                record_read(*reads)  # A caller that catches the error depends on its causes too.
-            if study.state() != state:
-                return result  # Another thread moved a parameter meanwhile.
-            with self._guard:
-                return shelf.put(arguments, tuple(sorted(reads)), state, result)
+                reads.closed = True
+                study.record(reads.names)  # A caller that catches an error depends on its causes too.
+            with self._lock:
+                return results.put(arguments, tuple(sorted(reads.names)), state, result)
+
+    def update(self, other: "Cache") -> None:
+        """Take over the results of another cache, which no thread is using."""
+        with self._lock:
+            for function, theirs in other._results.items():
+                ours = self._results.setdefault(function, _Results(int(theirs.values.maxsize)))
+                ours.values.update(theirs.values)
+                ours.read_sets |= theirs.read_sets
 
     @contextmanager
-    def _turn(self, request: Hashable) -> Iterator[None]:
+    def _one_at_a_time(self, request: Hashable) -> Iterator[None]:
         """Let one thread compute while others with the very same request wait, and can be cancelled."""
-        with self._guard:
+        with self._lock:
             turn = self._running.setdefault(request, threading.Semaphore())
         while not turn.acquire(timeout=0.1):
             checkpoint()

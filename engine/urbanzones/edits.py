@@ -11,6 +11,7 @@ from urbanzones.functions import FUNCTION_COLOURS
 
 Kind = Literal["name", "correction", "example"]
 LONGEST_LABEL = 200
+"""Characters. It is far above any real class name, and stops a pasted page from becoming one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,17 +35,23 @@ class Edits:
     colours: tuple[tuple[str, str], ...] = ()
 
     def marked(self, kind: Kind, label: str, ground: gpd.GeoSeries) -> Self:
+        """These edits and one more mark."""
         label = " ".join(label.split())
         if len(label) > LONGEST_LABEL:
-            raise InputError(f"That label has {len(label):,} characters. Use {LONGEST_LABEL} at most.")
+            raise InputError(
+                "That label has {length:,} characters. Use {most} at most.",
+                length=len(label),
+                most=LONGEST_LABEL,
+            )
         if label.lower() in FUNCTION_COLOURS:
             label = label.lower()
         return replace(self, marks=(*self.marks, Mark(kind, label, ground.reset_index(drop=True))))
 
     def coloured(self, label: str, colour: str) -> Self:
+        """These edits, with a colour for one class."""
         return replace(self, colours=tuple({**dict(self.colours), label: colour}.items()))
 
     def __post_init__(self) -> None:
         for _, colour in self.colours:
             if not re.fullmatch("#[0-9a-fA-F]{6}", colour):
-                raise InputError(f"{colour!r} is no colour. Write one such as #d1432f.")
+                raise InputError("'{colour}' is no colour. Write one such as #d1432f.", colour=colour)

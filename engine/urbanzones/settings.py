@@ -138,6 +138,12 @@ class Parameters(param.Parameterized):
 INPUTS = tuple(name for name in Inputs.param if name != "name")
 PARAMETERS = tuple(name for name in Parameters.param if name != "name")
 ZONING = ("zone_kind", "cell_size", "road_classes")
+"""The parameters that decide the zones."""
+METHOD_PARAMETERS = (
+    "n_topics", "distance_threshold", "linkage", "iterations", "network_distance", "dimensions", "x_max",
+    "window", "balanced", "threshold_candidates",
+)  # fmt: skip
+"""The parameters that only some methods use. Each `Method` declares its own."""
 
 # Each paper's published settings. 2,224 m is the 0.02° of the spatial LDA paper.
 PRESETS: dict[str, dict[str, Any]] = {

@@ -1,6 +1,4 @@
 from dataclasses import replace
-from functools import partial
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,11 +6,11 @@ import pytest
 from sklearn.metrics import adjusted_rand_score, cohen_kappa_score, silhouette_score
 
 from urbanzones import Study
-from urbanzones.analysis import timing
 from urbanzones.analysis.compare import compare
 from urbanzones.cache import cached
 from urbanzones.errors import InputError
-from urbanzones.methods import METHODS, counts
+from urbanzones.methods import METHODS, counts, lda
+from urbanzones.methods.base import Method
 
 
 @pytest.fixture(scope="module")
@@ -102,28 +100,15 @@ def test_an_unknown_method_is_refused(study):
         compare(study, ["glove"])
 
 
-def test_a_shared_step_is_charged_once_to_each_result_that_needs_it(monkeypatch):
-    clock = [0]
-    monkeypatch.setattr(timing, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+def test_a_step_that_methods_share_is_timed_for_each_and_not_run_again_to_score(study, monkeypatch):
+    runs = []
 
-    def taking(ticks, *needs):
-        @cached
-        def work(study):
-            for need in needs:
-                need(study)
-            clock[0] += ticks
+    @cached
+    def features(study):
+        runs.append(study.seed)
+        return counts.features(study)
 
-        return work
-
-    shared = taking(100)
-    left, right = taking(10, shared), taking(1, shared)
-    both = taking(1000, left, right)
-    study = Study()
-    study.cache = timing.TimedCache()
-    assert [timing.seconds(partial(work, study)) for work in (left, right, both, left)] == [
-        110,
-        101,
-        1111,
-        110,
-    ]
-    assert clock == [1111]
+    for module in (counts, lda):
+        monkeypatch.setattr(module, "METHOD", Method("Shared", features))
+    compare(study.variant(seed=6), ["counts", "lda"])
+    assert runs.count(6) == 2

@@ -97,7 +97,7 @@ def test_a_long_job_moves_to_local_workers_that_listen_on_loopback_only(town, mo
 
 
 def test_waiting_for_workers_is_announced_and_a_lost_scheduler_ends_it(town, monkeypatch):
-    monkeypatch.setattr(workers, "PATIENCE", 3)
+    monkeypatch.setattr(workers, "CONNECT_TIMEOUT", 3)
     with bare_scheduler() as local:
         closing = Monitor(lambda step: local.close() if "worker to join" in step.title else None)
         with closing, pytest.raises(InputError, match="scheduler was lost"):
@@ -105,7 +105,7 @@ def test_waiting_for_workers_is_announced_and_a_lost_scheduler_ends_it(town, mon
 
 
 def test_a_scheduler_that_does_not_answer_is_named(town, monkeypatch):
-    monkeypatch.setattr(workers, "PATIENCE", 0.3)
+    monkeypatch.setattr(workers, "CONNECT_TIMEOUT", 0.3)
     with socket.socket() as closed, pytest.raises(InputError, match="No Dask scheduler answers at"):
         closed.bind(("127.0.0.1", 0))
         sweep(Study(town), RANGES, scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")

@@ -1,5 +1,6 @@
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from urbanzones.cache import cached
 from urbanzones.errors import Cancelled, InputError
 from urbanzones.progress import Monitor
-from urbanzones.study.tracking import Tracked
+from urbanzones.study.tracking import Settings
 
 
 def plain(study):
@@ -27,7 +28,7 @@ def outer(study):
 
 @given(st.lists(st.tuples(st.sampled_from(["n_topics", "n_clusters", "seed", "window"]), st.integers(2, 5))))
 def test_any_run_of_changes_gives_the_uncached_result(changes):
-    study = Tracked()
+    study = Settings()
     for name, value in changes:
         setattr(study, name, value)
         assert outer(study) == (plain(study), plain(study.variant(seed=study.window)))
@@ -40,7 +41,7 @@ def test_only_what_was_read_makes_a_result_stale_and_old_results_are_dropped():
     def result(study):
         runs[study.n_topics] += 1
 
-    study = Tracked()
+    study = Settings()
     for changes in (
         {"n_topics": 5},
         {"seed": 9},
@@ -57,7 +58,7 @@ def test_only_what_was_read_makes_a_result_stale_and_old_results_are_dropped():
 def test_a_frame_that_is_edited_and_assigned_again_is_new_data():
     total = cached(lambda study: study.pois["n"].sum())
     frame = pd.DataFrame({"n": [1]})
-    study = Tracked(pois=frame)
+    study = Settings(pois=frame)
     assert total(study) == 1
     frame.loc[0, "n"] = 2
     study.pois = frame
@@ -78,8 +79,44 @@ def test_a_caught_error_still_counts_as_a_dependency():
         except InputError:
             return "failed"
 
-    study = Tracked()
+    study = Settings()
     assert (forgiving(study), forgiving(study.variant(seed=1))) == ("failed", "fine")
+
+
+def through_a_plain_thread_pool(study):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(lambda: study.n_topics).result()
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        through_a_plain_thread_pool,
+        lambda study: study.param.values()["n_topics"],
+        lambda study: study.variant(seed=3).param.values()["n_topics"],
+        lambda study: study.param.n_topics.rx.value,
+    ],
+)
+def test_no_way_of_reading_a_parameter_gives_a_stale_result(read):
+    result, study = cached(read), Settings(n_topics=5)
+    assert (result(study), result(study.variant(n_topics=9))) == (5, 9)
+
+
+def test_a_result_that_reads_a_parameter_after_it_was_stored_raises():
+    later = cached(lambda study: lambda: study.n_topics)(Settings())
+    with pytest.raises(RuntimeError, match="read n_topics after it was stored"):
+        later()
+
+
+def test_a_parameter_that_moves_during_a_computation_does_not_reach_it():
+    study = Settings(n_topics=5)
+
+    @cached
+    def result(snapshot):
+        study.n_topics += 1
+        return snapshot.n_topics
+
+    assert [result(study), result(study), result(study.variant(n_topics=5))] == [5, 6, 5]
 
 
 def test_a_second_asker_waits_for_the_first_and_can_be_cancelled():
@@ -92,7 +129,7 @@ def test_a_second_asker_waits_for_the_first_and_can_be_cancelled():
         release.wait(30)
         return "done"
 
-    study = Tracked()
+    study = Settings()
     first = threading.Thread(target=slow, args=[study.variant()])
     first.start()
     started.wait(30)
@@ -115,4 +152,4 @@ def test_a_second_asker_waits_for_the_first_and_can_be_cancelled():
 )
 def test_bad_settings_are_refused_with_what_is_allowed(values, words):
     with pytest.raises(InputError, match=words):
-        Tracked(**values)
+        Settings(**values)

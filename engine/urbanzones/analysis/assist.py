@@ -8,10 +8,22 @@ from urbanzones.study import Study
 
 
 def next_to_label(study: Study, n: int = 10, *, among: np.ndarray | None = None) -> np.ndarray:
-    """The rows of up to `n` unlabelled zones, best first. `among` is a mask of the zones that may be offered.
+    """Choose the zones whose class is in doubt and that are unlike any labelled zone.
 
-    A zone is worth labelling when its class is in doubt and no labelled zone is like it. Each offer counts as
-    a label for the next, so the list does not ask the same question twice.
+    Each choice counts as labelled for the next, so the list does not ask the same question twice.
+
+    Parameters
+    ----------
+    study : Study
+    n : int
+        The most zones to offer.
+    among : array of bool, optional
+        The zones that may be offered.
+
+    Returns
+    -------
+    array of int
+        Rows of `study.result`, the best first.
     """
     labelled = study.training_labels.notna().to_numpy()
     offered = study.identified & ~labelled & study.corrections.isna().to_numpy()

@@ -1,18 +1,19 @@
 """Every method on the same zones and folds, in one table."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
+from timeit import timeit
 
 import pandas as pd
 
 from urbanzones.analysis import trials
-from urbanzones.analysis.timing import TimedCache, seconds
-from urbanzones.cache import cached, recording
+from urbanzones.cache import Cache, cached
 from urbanzones.errors import InputError
 from urbanzones.evaluation.scores import cluster_agreement
 from urbanzones.evaluation.splits import SPLITS
+from urbanzones.messages import Message, sentences
 from urbanzones.methods import METHODS
 from urbanzones.progress import step
 from urbanzones.simulation.city import simulate_city
@@ -21,12 +22,7 @@ from urbanzones.study.scoring import FEWEST_TO_SPLIT
 
 COLUMNS = ("method", "task", *trials.SCORES, "seconds")
 
-# For each task: the work that is timed, and its scores.
-_TASKS: dict[str, tuple[Callable[[Study], object], Callable[[Study], trials.Row]]] = {
-    "classify": (lambda study: study.functions, trials.classifying),
-    "name zones": (lambda study: study.variant(train_on="nothing").functions, trials.naming),
-    "cluster": (lambda study: study.clusters, trials.clustering),
-}
+_TASKS = {"classify": trials.classifying, "name zones": trials.naming, "cluster": trials.clustering}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,46 +31,63 @@ class Comparison:
     """A row for each `method` and `task`. A method that could not run has only its reason, in `note`."""
     agreement: pd.DataFrame
     """The adjusted Rand index between each two methods' clusters."""
-    description: str
+    message: Message
+    """How the methods were scored and timed."""
+
+    @property
+    def description(self) -> str:
+        """The `message` in words."""
+        return str(self.message)
 
 
 def compare(study: Study, methods: Sequence[str] | None = None) -> Comparison:
-    """Score the methods, by default all, under the study's parameters.
+    """Score methods on the same zones and folds, under the study's parameters.
 
-    Each one clusters, and classifies where there are labels or a reference to cross-validate on. One that
+    Each method clusters, and classifies where there are labels or a reference to cross-validate on. One that
     needs no labels to name each zone is also scored on that.
+
+    Parameters
+    ----------
+    study : Study
+    methods : list of str, optional
+        By default, all of them.
+
+    Returns
+    -------
+    Comparison
     """
     if unknown := [name for name in methods or () if name not in METHODS]:
-        raise InputError(f"There is no method {unknown[0]!r}. Choose from {', '.join(METHODS)}.")
+        raise InputError(
+            "There is no method '{name}'. Choose from {known}.", name=unknown[0], known=[*METHODS]
+        )
     return _compare(study.variant(method="auto"), tuple(dict.fromkeys(methods or METHODS)))
 
 
 @cached(keep=4)
 def _compare(given: Study, methods: tuple[str, ...]) -> Comparison:
     study = trials.detached(given)
-    study.cache = TimedCache()
     rows: list[trials.Row] = []
     clusters = {}
-    with recording(), step("Comparing methods", len(methods)) as progress:
+    with step(Message("Comparing methods"), len(methods)) as progress:
         for method in methods:
-            _warm_up(method)
             variant = study.variant(method=method)
+            seconds = _fit_alone(variant)
             for task in _tasks(variant):
-                work, scores = _TASKS[task]
                 try:
-                    row = {"seconds": seconds(partial(work, variant))} | scores(variant)
+                    row = _TASKS[task](variant) | {"seconds": seconds.get(task)}
                     if task == "cluster":
                         clusters[method] = variant.clusters[study.identified]
                 except Exception as error:
                     row = trials.failed(error)
                 rows.append({"method": method, "task": task} | row)
             progress.advance()
-        description = _describe(study)
     rows.sort(key=lambda row: list(_TASKS).index(row["task"]))
     agreement = [[cluster_agreement(a, b)["ari"] for b in clusters.values()] for a in clusters.values()]
     names = pd.Index(list(clusters), name="method")
     return Comparison(
-        trials.table_of(rows, COLUMNS), pd.DataFrame(agreement, names, list(names)), description
+        trials.table_of(rows, COLUMNS),
+        pd.DataFrame(agreement, names, list(names)),
+        sentences(_describe(study)),
     )
 
 
@@ -86,36 +99,53 @@ def _tasks(study: Study) -> Iterator[str]:
     yield "cluster"
 
 
+def _fit_alone(study: Study) -> dict[str, float]:
+    """Fit the method with an empty cache, and give the seconds of each task. The study keeps the results."""
+    alone, seconds = study.variant(), {}
+    alone.cache = Cache()
+    with suppress(Exception):  # A method that fails does so again when it is scored, and is reported then.
+        _warm_up(study.method)
+        naming = timeit(lambda: alone.recipe.untrained and alone.recipe.untrained(alone), number=1)
+        seconds["name zones"] = naming
+        features = naming + timeit(lambda: alone.features, number=1)
+        seconds["cluster"] = features + timeit(lambda: alone.clusters, number=1)
+        seconds["classify"] = features + timeit(lambda: alone.zone_prediction, number=1)
+    study.cache.update(alone.cache)
+    return seconds
+
+
 @cache
 def _warm_up(method: str) -> None:
-    """Run the method on a hamlet, so that imports and compilation are over before the clock starts."""
-    hamlet = simulate_city(600, n_categories=30)
-    study = Study(hamlet, method=method, train_on="reference", n_topics=2, iterations=30, dimensions=2)
-    with suppress(Exception):  # the real run reports it
-        _ = study.functions, study.clusters
+    """Run on a tiny city first, so that import and compile time are not measured."""
+    tiny = simulate_city(600, n_categories=30)
+    study = Study(tiny, method=method, train_on="reference", n_topics=2, iterations=30, dimensions=2)
+    _ = study.functions, study.clusters
 
 
-def _describe(study: Study) -> str:
-    sentences = [
-        f"Every method sees the same {study.identified.sum():,} zones with at least {study.min_pois} POIs."
-    ]
+def _describe(study: Study) -> Iterator[Message]:
+    yield Message(
+        "Every method sees the same {count:,} zones with at least {needed} POIs.",
+        count=study.identified.sum(),
+        needed=study.min_pois,
+    )
     if trials.can_classify(study):
-        labelled = study.training_labels.count()
-        sentences.append(
-            f"Classifiers train on {labelled:,} labelled zones, held out by {SPLITS[study.split]}."
+        yield Message(
+            "Classifiers train on {count:,} labelled zones, held out by {split}.",
+            count=study.training_labels.count(),
+            split=SPLITS[study.split],
         )
     elif study.trained:
-        sentences.append(f"Held-out scores take at least {FEWEST_TO_SPLIT} labelled zones.")
+        yield Message("Held-out scores take at least {count} labelled zones.", count=FEWEST_TO_SPLIT)
     if not trials.can_score_clusters(study):
-        sentences.append("With no reference to meet, clusters have only their silhouette and agreement.")
+        yield Message("With no reference to meet, clusters have only their silhouette and agreement.")
     elif trials.names_apply(study):
-        sentences.append("Clusters are scored through their suggested names.")
+        yield Message("Clusters are scored through their suggested names.")
     else:
-        sentences.append("To be scored, a cluster takes the commonest class of its zones in the other folds.")
+        yield Message("To be scored, a cluster takes the commonest class of its zones in the other folds.")
     if study.city.simulated:
-        sentences.append("The city is simulated.")
-    sentences.append(
-        f"Clustering uses K = {study.n_clusters}. Seconds are for one fit from the loaded POIs and zones, "
-        "with every step that the method needs."
+        yield Message("The city is simulated.")
+    yield Message(
+        "Clustering uses K = {k}. Seconds are for one fit from the loaded POIs and zones, "
+        "with every step that the method needs.",
+        k=study.n_clusters,
     )
-    return " ".join(sentences)

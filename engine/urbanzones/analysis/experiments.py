@@ -8,6 +8,7 @@ import pandas as pd
 
 from urbanzones.city import City, coordinates
 from urbanzones.evaluation.splits import make_folds
+from urbanzones.messages import Message
 from urbanzones.models.baselines import lda_topics
 from urbanzones.models.svm import svm_classifier
 from urbanzones.models.topics.distance_lda import DistanceLDA
@@ -19,10 +20,12 @@ from urbanzones.simulation import datasets
 from urbanzones.space.zones.zoning import assign
 
 N_TOPICS = 5
+"""As in the paper."""
 THRESHOLDS = (500, 1000, 2000)
+"""Metres. The SVM chooses among them inside its training data."""
 CHAINS = 5
 SHOWN_THRESHOLD = THRESHOLDS[-1]
-"""Where topics are drawn and Dataset 3 is measured, with no labels to choose by: a patch is one group."""
+"""The threshold where no labels can choose one. At this distance, each simulated patch is one group."""
 
 LDA, SPATIAL, DISTANCE = "LDA", "Spatial LDA", "Distance LDA"
 POOLED = f"Spatial LDA, {CHAINS} chains"
@@ -102,7 +105,9 @@ class Trial:
         for method, candidates in features.items():
             classifier = svm_classifier(candidates, centres=self._centres, balanced=False, seed=self._seed)
             prediction = classifier(self._labels.mask(tested))
-            rows.append((method, (prediction.classes == self._labels)[tested].mean(), prediction.notes[0]))
+            rows.append(
+                (method, (prediction.classes == self._labels)[tested].mean(), str(prediction.notes[0]))
+            )
         chance = self._labels[tested].value_counts(normalize=True).max()
         return pd.DataFrame(rows, columns=["method", "value", "choice"]).assign(
             measure="accuracy", chance=chance
@@ -137,7 +142,7 @@ def run_experiments(*, seed: int = 0) -> Experiments:
     """Generate the eleven datasets, and fit and score every method on each."""
     plan = [(1, p) for p in datasets.CLUSTERED_SHARES] + [(2, share) for share in datasets.TOPIC_SHARES]
     results = []
-    with step("Running the experiments", len(plan) + 1) as running:
+    with step(Message("Running the experiments"), len(plan) + 1) as running:
         for number, setting in plan:
             city = (datasets.dataset1 if number == 1 else datasets.dataset2)(setting, seed)
             trial = Trial(city, seed=seed, chains=CHAINS)

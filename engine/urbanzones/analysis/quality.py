@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from urbanzones.cache import cached
+from urbanzones.messages import Message
 from urbanzones.models.clustering import renumbered, silhouettes, stability
 from urbanzones.progress import step
 from urbanzones.study import Study
 
 SEEDS = 5
+"""The fits behind a stability. Each costs as much as the map, so they are few."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +38,22 @@ def coherence(study: Study) -> float:
 
 @cached(keep=4)
 def quality(study: Study) -> Quality:
-    """Silhouette, coherence and stability. The method is fitted again under four more seeds."""
+    """Measure a map that has no reference.
+
+    Parameters
+    ----------
+    study : Study
+        Its method is fitted again under four more seeds.
+
+    Returns
+    -------
+    Quality
+        The silhouette, the topics' coherence, and each zone's stability.
+    """
     known = study.identified
     own = study.clusters[known]
     functions, clusters = [], []
-    with step("Refitting under other seeds", SEEDS) as progress:
+    with step(Message("Refitting under other seeds"), SEEDS) as progress:
         for offset in range(SEEDS):
             refit = study.variant(seed=study.seed ^ offset)
             functions.append(refit.functions[known].to_numpy())

@@ -11,11 +11,13 @@ from typing import Any
 import pandas as pd
 
 from urbanzones.analysis import trials
-from urbanzones.analysis.tasks import HOME_METHODS, Runner, Task
+from urbanzones.analysis.tasks import PAPER_METHODS, Runner, Task
+from urbanzones.cache import cached
 from urbanzones.errors import InputError
 from urbanzones.io.atomic import replacing
+from urbanzones.messages import Message
 from urbanzones.progress import Step, step
-from urbanzones.settings import PARAMETERS
+from urbanzones.settings import PARAMETERS, Parameters
 from urbanzones.study import Study
 from urbanzones.study.saving import fingerprint
 
@@ -39,22 +41,40 @@ def sweep(
     folder: Path | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """A row of scores for each city, parameter, value and seed. One parameter moves at a time.
+    """Score cities over ranges of parameters, of which one moves at a time.
 
     Each parameter is swept for the study's method, or for the paper's method that it belongs to if the
-    study's is `auto` by default or ignores it. K is scored by clustering; the others by held-out
-    classification where there are labels or a reference. A city or task that fails gets its reason in `note`.
+    study's is `auto` by default or ignores it. K is scored by clustering, and the others by held-out
+    classification where there are labels or a reference.
 
-    `settings` are `Study` keywords for the sources that are not studies yet. Finished tasks are kept in
-    `folder`, so that a rerun resumes. `scheduler` is None to run here, "local" for Dask workers on this
-    machine, "auto" for those once the job proves long, or the address of a Dask scheduler.
+    Parameters
+    ----------
+    sources : Study, path or sample name, or a list of them
+    ranges : dict, optional
+        The values of each parameter. By default, `DEFAULT_RANGES`.
+    seeds : list of int, optional
+        By default, each study's own.
+    settings : dict, optional
+        `Study` keywords for the sources that are not studies yet.
+    folder : Path, optional
+        Finished tasks are kept here, so that a rerun resumes.
+    scheduler : str, optional
+        The address of a Dask scheduler, "local" for workers on this machine, or "auto" for those once the
+        job proves long. By default the tasks run in this process.
+
+    Returns
+    -------
+    DataFrame
+        A row for each city, parameter, value and seed. A city or task that fails has its reason in `note`.
     """
     cities = [sources] if isinstance(sources, Source) else list(sources)
+    if not cities:
+        raise InputError("There is no city to sweep. Give a source.")
     points = _points(ranges or DEFAULT_RANGES)
     seeds = [_checked("seed", seed) for seed in dict.fromkeys(seeds or ())]
     per_city = len(points) * max(len(seeds), 1)
     rows: list[trials.Row] = []
-    with step("Sweeping", per_city * len(cities)) as progress, Runner(scheduler) as runner:
+    with step(Message("Sweeping"), per_city * len(cities)) as progress, Runner(scheduler) as runner:
         for number, source in enumerate(cities, 1):
             try:
                 given = (
@@ -72,7 +92,7 @@ def sweep(
             pending = []
             for seed in seeds or [study.seed]:
                 for parameter, value in points:
-                    task = Task(parameter, value, seed, study.method if chosen else HOME_METHODS[parameter])
+                    task = Task(parameter, value, seed, study.method if chosen else PAPER_METHODS[parameter])
                     rows.append({"city": name, **vars(task)})
                     point = _Point(
                         rows[-1], folder and folder / f"{_digest([city_key, vars(task)])}.json", progress
@@ -82,8 +102,22 @@ def sweep(
             runner.run(study, pending, later=per_city * (len(cities) - number))
         runner.finish()
     if all("note" in row for row in rows):
-        raise InputError(rows[0]["note"] if rows else "There is no city to sweep. Give a source.")
+        raise InputError("{reason}", reason=rows[0]["note"])
     return trials.table_of(rows, COLUMNS).astype({"seed": "Int64", "value": float})
+
+
+def sweep_of(study: Study, parameter: str) -> pd.DataFrame:
+    """Sweep one parameter over its default range, for the study's own method even if that is `auto`."""
+    return _sweep_of(study.variant(**{parameter: Parameters.param[parameter].default}), parameter)
+
+
+@cached(keep=8)
+def _sweep_of(study: Study, parameter: str) -> pd.DataFrame:
+    study.given = frozenset({"method"})
+    table = sweep(study, {parameter: DEFAULT_RANGES[parameter]})
+    if table[["kappa", "silhouette"]].isna().all(axis=None):
+        raise InputError("No value could be scored. {reason}", reason=table["note"].max())
+    return table
 
 
 @dataclass
@@ -116,10 +150,12 @@ class _Point:
 
 def _points(ranges: Mapping[str, Sequence[float]]) -> list[tuple[str, float]]:
     for name, values in ranges.items():
-        if name not in HOME_METHODS:
-            raise InputError(f"{name} cannot be swept. Choose from {', '.join(HOME_METHODS)}.")
+        if name not in PAPER_METHODS:
+            raise InputError(
+                "{name} cannot be swept. Choose from {known}.", name=name, known=[*PAPER_METHODS]
+            )
         if len(values) == 0:
-            raise InputError(f"There are no values of {name} to try. Give at least one.")
+            raise InputError("There are no values of {name} to try. Give at least one.", name=name)
     return [(name, _checked(name, value)) for name, values in ranges.items() for value in sorted(set(values))]
 
 

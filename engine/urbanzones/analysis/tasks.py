@@ -13,20 +13,20 @@ from typing import Any, Self
 
 from urbanzones.analysis import trials, workers
 from urbanzones.analysis.quality import coherence
-from urbanzones.cache import recording
 from urbanzones.errors import InputError
 from urbanzones.io.study_file import SUFFIX
+from urbanzones.messages import Message, Setting
 from urbanzones.parallel import thread_count
 from urbanzones.progress import checkpoint, step
 from urbanzones.study import Study
 
 WORTH_WORKERS = 40
-"""Seconds of work left, above which local workers repay their start."""
+"""Seconds of work left from which local workers are started: a few times what their start takes."""
 
-_LOST = "The Dask scheduler was lost. Run the sweep again to resume it."
+_LOST = Message("The Dask scheduler was lost. Run the sweep again to resume it.", severity="error")
 
 # The paper's method that each parameter belongs to.
-HOME_METHODS = {
+PAPER_METHODS = {
     "distance_threshold": "spatial-lda",
     "network_distance": "road-glove",
     "n_clusters": "road-glove",
@@ -36,6 +36,8 @@ HOME_METHODS = {
 
 @dataclass(frozen=True)
 class Task:
+    """One point of a sweep."""
+
     parameter: str
     value: float
     seed: int
@@ -43,14 +45,12 @@ class Task:
 
 
 def run_task(study: Study, task: Task) -> trials.Row:
-    """Score a detached study at one value. A method that ignores the parameter yields to the paper's."""
+    """Score a detached study at one value. If the method ignores the parameter, the paper's is used."""
     study = study.variant(method=task.method, seed=task.seed, **{task.parameter: task.value})
     if task.parameter == "distance_threshold":
         study.threshold_candidates = []
-    with recording() as reads:
-        _ = study.clusters
-    if task.parameter not in reads:
-        study.method = HOME_METHODS[task.parameter]
+    if task.parameter not in ("n_clusters", *study.recipe.parameters):
+        study.method = PAPER_METHODS[task.parameter]
     row = trials.clustering(study) | {
         "method": study.method,
         "task": "cluster",
@@ -68,7 +68,7 @@ def _attempt(study: Study, task: Task) -> trials.Row:
         return trials.failed(error)
 
 
-class Shipment:
+class PackedStudy:
     """A study as the bytes of its file, for workers that cannot see the client's. Each opens it once."""
 
     def __init__(self, content: bytes) -> None:
@@ -100,13 +100,16 @@ class Runner(ExitStack):
     """Runs tasks, and hands each one's row to its `report` as soon as it has one.
 
     `scheduler` is None to run them here, a Dask scheduler's address, "local" for workers on this machine, or
-    "auto" to start here and move to local workers once the pace shows that they will pay.
+    "auto" to start here and move to local workers once the first tasks show that the job is long.
     """
 
     def __init__(self, scheduler: str | None) -> None:
         super().__init__()
         if scheduler not in (None, "auto") and not workers.dask_is_installed():
-            raise InputError("--scheduler needs Dask. Install it with: pip install 'urbanzones[dask]'")
+            raise InputError(
+                "{scheduler} needs Dask. Install it with: pip install 'urbanzones[dask]'",
+                scheduler=Setting("scheduler"),
+            )
         self.scheduler = scheduler
         self._client: Any = None
         self._running: dict[Any, Report] = {}
@@ -114,7 +117,7 @@ class Runner(ExitStack):
 
     def run(self, study: Study, tasks: Sequence[tuple[Task, Report]], later: int) -> None:
         """Run or submit one city's tasks. `later` more are expected after these."""
-        shipment = None
+        packed = None
         for done, (task, report) in enumerate(tasks):
             if self._client is None and self._needs_workers(len(tasks) - done + later):
                 local = self.scheduler in ("auto", "local")
@@ -125,8 +128,8 @@ class Runner(ExitStack):
                 report(_attempt(study, task))
                 self._durations.append(time.perf_counter() - start)
                 continue
-            shipment = shipment or self._ship(study)
-            self._running[self._client.submit(Shipment.run, shipment, task, pure=False)] = report
+            packed = packed or self._send(study)
+            self._running[self._client.submit(PackedStudy.run, packed, task, pure=False)] = report
         self._collect()
 
     def finish(self) -> None:
@@ -136,7 +139,7 @@ class Runner(ExitStack):
                 idle = not self._client.nthreads()
             except (OSError, RuntimeError, AttributeError) as error:
                 raise InputError(_LOST) from error
-            with step("Waiting for a Dask worker to join") if idle else nullcontext():
+            with step(Message("Waiting for a Dask worker to join")) if idle else nullcontext():
                 checkpoint()
                 time.sleep(0.3)
             self._collect()
@@ -149,11 +152,11 @@ class Runner(ExitStack):
         pace = fmean(self._durations[1:])  # the first task also imports and compiles
         return pace * tasks_left > WORTH_WORKERS and workers.dask_is_installed()
 
-    def _ship(self, study: Study) -> Any:
-        """As a task's result, unlike scattered data, the city outlives the workers that hold it."""
+    def _send(self, study: Study) -> Any:
+        """Send the city as a task's result. Unlike scattered data, that survives the death of a worker."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(Shipment, Shipment.of(study).content, pure=False)
+            return self._client.submit(PackedStudy, PackedStudy.of(study).content, pure=False)
 
     def _collect(self) -> None:
         for future in [future for future in self._running if future.done()]:

@@ -9,6 +9,7 @@ from urbanzones.errors import InputError
 from urbanzones.evaluation.scores import Scores, cluster_agreement, score
 from urbanzones.evaluation.splits import majority_classifier
 from urbanzones.functions import FUNCTIONS, UNIDENTIFIED
+from urbanzones.messages import Message
 from urbanzones.methods import auto
 from urbanzones.methods.naming import suggested_names
 from urbanzones.models.clustering import silhouettes, sum_of_squares
@@ -33,14 +34,16 @@ def detached(study: Study) -> Study:
         return None if table.empty else table
 
     labels, truth = usable(study.examples.fillna(study.given_labels)), usable(study.reference_labels)
-    for role, given, kept in (
-        ("labels", study.label_layer is not None, labels),
-        ("reference", study.reference_is_given, truth),
+    for name, given, kept in (
+        (Message("the labels"), study.label_layer is not None, labels),
+        (Message("the reference"), study.reference_is_given, truth),
     ):
         if given and kept is None:
             raise InputError(
-                f"No zone with at least {study.min_pois} POIs is in the {role}. "
-                "Check that the ids or the polygons belong to these zones."
+                "No zone with at least {needed} POIs is in {layer}. "
+                "Check that the ids or the polygons belong to these zones.",
+                needed=study.min_pois,
+                layer=name,
             )
     if labels is None or study.train_on == "reference":
         labels = truth
@@ -65,7 +68,7 @@ def can_classify(study: Study) -> bool:
 
 
 def names_apply(study: Study) -> bool:
-    """Whether names can be suggested, and be right: the prior knows the POIs, and the truth its functions."""
+    """Whether suggested names can be scored: the prior knows the POIs, and the truth uses its functions."""
     classes = set(study.reference_labels.dropna())
     return bool(classes) and classes <= set(FUNCTIONS) and auto.untrained(study) is not None
 

@@ -8,10 +8,11 @@ from importlib.util import find_spec
 from typing import Any
 
 from urbanzones.errors import InputError
+from urbanzones.messages import Message, Setting
 from urbanzones.parallel import thread_count
 from urbanzones.progress import step
 
-PATIENCE = 20
+CONNECT_TIMEOUT = 20
 """Seconds to wait for a scheduler's answer."""
 
 
@@ -19,7 +20,7 @@ def dask_is_installed() -> bool:
     return find_spec("distributed") is not None
 
 
-def _quieten(dask_worker: Any) -> None:
+def _prepare_worker(dask_worker: Any) -> None:
     """Close the status pages, which Dask opens even without a dashboard, and leave Ctrl-C to the client."""
     dask_worker.http_server.stop()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -31,7 +32,10 @@ def local_client() -> Iterator[Any]:
     import dask
     from distributed import Client, LocalCluster
 
-    with step("Starting workers"), dask.config.set({"distributed.worker.multiprocessing-method": "spawn"}):
+    with (
+        step(Message("Starting workers")),
+        dask.config.set({"distributed.worker.multiprocessing-method": "spawn"}),
+    ):
         cluster = LocalCluster(
             n_workers=thread_count(),
             threads_per_worker=1,
@@ -43,7 +47,7 @@ def local_client() -> Iterator[Any]:
         )
     with cluster, Client(cluster, set_as_default=False) as client:
         client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.http_server.stop())
-        client.run(_quieten)
+        client.run(_prepare_worker)
         yield client
 
 
@@ -53,11 +57,13 @@ def remote_client(address: str) -> Iterator[Any]:
     from distributed import Client
 
     try:
-        client = Client(address, timeout=PATIENCE, set_as_default=False)
+        client = Client(address, timeout=CONNECT_TIMEOUT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
-            f"No Dask scheduler answers at {address}. Start one with `dask scheduler` and give the address "
-            "that it prints, or leave --scheduler out."
+            "No Dask scheduler answers at {address}. Start one with `dask scheduler` and give the address "
+            "that it prints, or leave {scheduler} out.",
+            address=address,
+            scheduler=Setting("scheduler"),
         ) from error
     with client:
         yield client

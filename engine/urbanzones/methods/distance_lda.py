@@ -18,4 +18,4 @@ def topics(study: MethodInputs) -> Topics:
     return model.fit_points(study.categories, study.xy, study.zone_of, study.n_zones).topics_
 
 
-METHOD = topic_method("Distance LDA", topics)
+METHOD = topic_method("Distance LDA", topics, "n_topics", "distance_threshold", "iterations")

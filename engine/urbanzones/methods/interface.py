@@ -1,3 +1,65 @@
-from typing import Any
+"""What a method may ask of a study. `Study` documents each member.
 
-MethodInputs = Any
+Arrays by zone follow the rows of `zone_layer`, and arrays by POI follow the rows of `city.pois`.
+"""
+
+from typing import Any, Protocol, Self
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from urbanzones.city import City
+from urbanzones.models.prediction import Prediction
+
+
+class MethodInputs(Protocol):
+    """The data and the parameters from which a method describes and classifies zones."""
+
+    city: City
+    categories: pd.Series
+    xy: np.ndarray
+    zone_layer: gpd.GeoDataFrame
+    n_zones: int
+    zone_of: np.ndarray
+    centres: np.ndarray
+    identified: np.ndarray
+    groups: np.ndarray
+    cooccurrence: pd.DataFrame
+    zone_activity: dict[str, np.ndarray]
+    prior_table: pd.DataFrame | None
+    label_layer: pd.DataFrame | None
+
+    method: str
+    seed: int
+    n_topics: int
+    distance_threshold: float
+    iterations: int
+    dimensions: int
+    x_max: float
+    window: int
+    train_on: str
+    balanced: bool
+    threshold_candidates: list
+
+    @property
+    def features(self) -> np.ndarray: ...
+    def variant(self, **changes: Any) -> Self: ...
+
+
+class MethodResults(MethodInputs, Protocol):
+    """The same after the fit, for naming clusters and for explaining a zone."""
+
+    training_labels: pd.Series
+    trained: bool
+
+    @property
+    def clusters(self) -> np.ndarray: ...
+    @property
+    def cluster_of_poi(self) -> np.ndarray: ...
+    @property
+    def indicators(self) -> pd.DataFrame: ...
+    @property
+    def prediction(self) -> Prediction: ...
+    @property
+    def functions(self) -> pd.Series: ...

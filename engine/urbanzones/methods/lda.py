@@ -14,4 +14,4 @@ def topics(study: MethodInputs) -> Topics:
     )
 
 
-METHOD = topic_method("LDA", topics)
+METHOD = topic_method("LDA", topics, "n_topics")

@@ -18,4 +18,4 @@ def vectors(study: MethodInputs) -> pd.DataFrame:
     return glove_vectors(study, study.cooccurrence)
 
 
-METHOD = vector_method("Road-network GloVe", vectors)
+METHOD = vector_method("Road-network GloVe", vectors, "network_distance", "dimensions", "x_max")

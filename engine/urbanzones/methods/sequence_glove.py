@@ -15,4 +15,4 @@ def vectors(study: MethodInputs) -> pd.DataFrame:
     return glove_vectors(study, sequence_pairs(study.categories, sequences(study), window=study.window))
 
 
-METHOD = vector_method("Sequence GloVe", vectors)
+METHOD = vector_method("Sequence GloVe", vectors, "window", "dimensions", "x_max")

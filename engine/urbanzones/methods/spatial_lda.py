@@ -13,4 +13,4 @@ def topics(study: MethodInputs) -> Topics:
     return model.fit_groups(study.categories, study.groups, study.zone_of, study.n_zones).topics_
 
 
-METHOD = topic_method("Spatial LDA", topics)
+METHOD = topic_method("Spatial LDA", topics, "n_topics", "distance_threshold", "linkage", "iterations")

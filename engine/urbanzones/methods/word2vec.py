@@ -21,4 +21,4 @@ def vectors(study: MethodInputs) -> pd.DataFrame:
     )
 
 
-METHOD = vector_method("Word2Vec", vectors)
+METHOD = vector_method("Word2Vec", vectors, "window", "dimensions")

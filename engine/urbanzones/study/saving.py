@@ -1,42 +1,51 @@
 """Saving a study: once on request, or after every edit without overwriting anyone else's."""
 
-from __future__ import annotations
-
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from filelock import FileLock
 
 from urbanzones.cache import cached
+from urbanzones.city import City
 from urbanzones.errors import InputError
 from urbanzones.folders import studies_folder
 from urbanzones.io.study_file import SUFFIX, pack_city, read_revision, write_study
 from urbanzones.settings import PARAMETERS
-
-if TYPE_CHECKING:
-    from urbanzones.study import Study
+from urbanzones.study import inputs, truth, zones
+from urbanzones.study.tracking import Settings
 
 
 class ConflictError(InputError):
     """The file holds work that this study has not seen."""
 
 
-@cached(keep=2)
-def _data(study: Study) -> dict[str, bytes]:
-    return pack_city(
-        study.whole_city,
-        reference_is_given=study.reference_is_given,
-        zoning_notes=study.zoning()[1],
-        zone_layer=study.zone_layer,
-        later_pois=study.later_layer,
-        prior=study.prior_table,
+def whole_city(study: Settings) -> City:
+    """The city with the labels, reference and activity that were given beside it."""
+    return replace(
+        inputs.city(study),
+        labels=truth.label_layer(study),
+        reference=truth.reference_layer(study),
+        activity=zones.activity_layer(study),
     )
 
 
-def save(study: Study, path: Path, revision: str | None = None) -> Path:
+@cached(keep=2)
+def _data(study: Settings) -> dict[str, bytes]:
+    """The members of the study file that hold data. They are packed once, and not for every edit."""
+    zone_layer, zoning_notes = zones.zoning(study)
+    return pack_city(
+        whole_city(study),
+        reference_is_given=truth.reference_is_given(study),
+        zoning_notes=zoning_notes,
+        zone_layer=zone_layer,
+        later_pois=inputs.later_pois(study),
+        prior=inputs.prior(study),
+    )
+
+
+def save(study: Settings, path: Path, revision: str | None = None) -> Path:
     """Write the study file. Its suffix is added where the name lacks it."""
     path = path.expanduser()
     if path.suffix.lower() != SUFFIX:
@@ -49,7 +58,7 @@ def save(study: Study, path: Path, revision: str | None = None) -> Path:
 
 
 @cached(keep=2)
-def fingerprint(study: Study) -> str:
+def fingerprint(study: Settings) -> str:
     """A short name for the study's data, the same whenever the same inputs are opened."""
     digest = hashlib.sha256()
     for name, content in sorted(_data(study).items()):
@@ -60,18 +69,18 @@ def fingerprint(study: Study) -> str:
 
 @dataclass
 class Autosave:
-    """One writer's hold on a study file. `revision` is what it last read or wrote; None for a new file."""
+    """Saves to one study file. `revision` is the last one read or written, or None for a new file."""
 
     path: Path
     revision: str | None = None
 
-    def save(self, study: Study) -> None:
+    def save(self, study: Settings) -> None:
         """Save, or raise `ConflictError` if another writer has saved since."""
         name = hashlib.sha256(str(self.path.resolve()).encode()).hexdigest()[:16]
         _data(study)  # The slow part needs no lock.
         with FileLock(studies_folder() / f".{name}.lock"):
             if self.path.exists() and read_revision(self.path) != self.revision:
-                raise ConflictError(f"{self.path.name} was changed in another tab or program.")
+                raise ConflictError("{file} was changed in another tab or program.", file=self.path.name)
             revision = uuid4().hex
             save(study, self.path, revision)
             self.revision = revision

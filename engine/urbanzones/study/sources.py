@@ -6,6 +6,7 @@ from pathlib import Path
 from urbanzones.city import City
 from urbanzones.errors import InputError
 from urbanzones.io.downloads.samples import SAMPLES, fetch_sample
+from urbanzones.messages import Message, Setting
 from urbanzones.simulation.city import simulate_city
 from urbanzones.simulation.datasets import DATASETS
 
@@ -22,8 +23,14 @@ def resolve(source: str | Path) -> City | Path:
         return SIMULATED[name](0)
     if name in SAMPLES:
         return fetch_sample(name)
-    near = get_close_matches(name, NAMES, n=1)
-    hint = f"Did you mean {near[0]}?" if near else f"The samples are simulated, {', '.join(SAMPLES)}."
+    if near := get_close_matches(name, NAMES, n=1):
+        hint = Message("Did you mean {name}?", name=near[0])
+    else:
+        hint = Message("The samples are {names}.", names=("simulated", *SAMPLES))
     raise InputError(
-        f"{source} is neither a file nor a sample. {hint}\nGive POIs with --pois, or a city with --place."
+        "{source} is neither a file nor a sample. {hint}\nGive POIs with {pois}, or a city with {place}.",
+        source=str(source),
+        hint=hint,
+        pois=Setting("pois"),
+        place=Setting("place"),
     )

@@ -1,63 +1,71 @@
-"""From a method's features to clusters, names, functions and scores."""
+"""`Study`: from a city's layers to features, clusters, functions and scores."""
 
-from __future__ import annotations
-
+from collections.abc import Callable, Iterable
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from urbanzones.cache import cached, recording
+from urbanzones.cache import cached
 from urbanzones.errors import InputError
 from urbanzones.evaluation.indicators import indicators
-from urbanzones.functions import (
-    FUNCTION_COLOURS,
-    FUNCTIONS,
-    PALETTE,
-    UNIDENTIFIED,
-    class_colours,
-    free_tone,
-    ordered,
-)
+from urbanzones.functions import FUNCTION_COLOURS, FUNCTIONS, UNIDENTIFIED, class_colours, free_tone, ordered
 from urbanzones.io.study_file import is_study_file, read_study
-from urbanzones.messages import Text
+from urbanzones.messages import Message, Text, counted, sentences
 from urbanzones.methods import get_method, road_glove, spatial_lda
 from urbanzones.methods.base import Method
 from urbanzones.methods.naming import suggested_names
-from urbanzones.models.clustering import cluster, k_curves, membership
+from urbanzones.models.clustering import cluster, k_curves, membership, suggest_k
 from urbanzones.models.embeddings.vectors import project
 from urbanzones.models.prediction import Classifier, Prediction, mix_index
 from urbanzones.models.topics.topics import Topics
-from urbanzones.settings import PARAMETERS, PRESETS
+from urbanzones.settings import METHOD_PARAMETERS, PARAMETERS, PRESETS
 from urbanzones.space.label_transfer import carry_names
-from urbanzones.study import saving, scoring, summary
-from urbanzones.study.labelling import Labelling
+from urbanzones.study import inputs, marks, proximity, saving, scoring, truth, zones
+from urbanzones.study.cards import card_notes, make_cards, or_numbered
+from urbanzones.study.tracking import Settings
+
+T = TypeVar("T")
 
 
-def _or_numbered(names: pd.Series) -> pd.Series:
-    """Each cluster's name, or "cluster 3" where it has none."""
-    return names.astype("str").fillna("cluster " + names.index.to_series().astype("str"))
+def _part(function: Callable[[Settings], T]) -> T:
+    """`property`, typed as the value that it gives."""
+    return cast(T, property(function))
 
 
-class Study(Labelling):
+class Study(Settings):
     """A city, a method and its parameters. Results are computed when asked for, and only when stale.
 
-    >>> study = Study(n_clusters=5)  # the simulated city
-    >>> zones = study.result
-    >>> study.n_clusters = 8  # only K-means and what follows it will run again
+    Arrays and Series by zone follow the rows of `zone_layer`, and those by POI follow `city.pois`.
 
-    `source` is an OpenStreetMap extract, a study file or a sample's name. `preset` sets a paper's published
-    parameters. Keywords win over both.
+    Parameters
+    ----------
+    source : path, str or City, optional
+        An OpenStreetMap extract, a study file or a sample's name. With no source and no POIs, the study is
+        of the simulated city.
+    preset : {"spatial-lda-paper", "road-glove-paper"}, optional
+        A paper's published parameters.
+    **values
+        Any input or parameter of `urbanzones.settings`. They win over the source's and the preset's.
+
+    Examples
+    --------
+    >>> study = Study(n_clusters=5)
+    >>> zones = study.result
+    >>> study.n_clusters = 8  # Only K-means and what follows it will run again.
     """
 
     given: frozenset[str] = frozenset()
-    """The settings that were chosen when the study was made, as against defaults and stored ones."""
+    """The settings that were chosen when the study was made, and that are neither defaults nor stored."""
 
     def __init__(self, source: Any = None, *, preset: str | None = None, **values: Any) -> None:
         if preset is not None and preset not in PRESETS:
-            raise InputError(f"There is no preset {preset!r}. Choose {' or '.join(PRESETS)}.")
+            raise InputError(
+                "There is no preset '{name}'. Choose {known: or }.", name=preset, known=[*PRESETS]
+            )
         stored = {}
         if is_study_file(source):
             source = read_study(Path(source).expanduser())
@@ -66,10 +74,57 @@ class Study(Labelling):
         super().__init__(**stored | chosen, source=source)
         self.given = frozenset(chosen)
 
+    # What no method decides. Each part is a module of functions of the settings, and is documented there.
+
+    city = _part(inputs.city)
+    saved = _part(inputs.saved)
+    input_files = _part(inputs.files)
+    later_layer = _part(inputs.later_pois)
+    prior_table = _part(inputs.prior)
+    whole_city = _part(saving.whole_city)
+
+    zoning = zones.zoning
+    zone_layer = _part(zones.layer)
+    n_zones = _part(zones.count)
+    centres = _part(zones.centres)
+    areas = _part(zones.areas)
+    zone_of = _part(zones.zone_of)
+    poi_counts = _part(zones.poi_counts)
+    identified = _part(zones.identified)
+    activity_layer = _part(zones.activity_layer)
+    zone_activity = _part(zones.activity)
+
+    categories = _part(proximity.categories)
+    xy = _part(proximity.xy)
+    network = _part(proximity.network)
+    snapped = _part(proximity.snapped)
+    suggested_distance = _part(proximity.suggested_distance)
+    cooccurrence = _part(proximity.cooccurrence)
+    groups = _part(proximity.groups)
+
+    corrections = _part(marks.corrections)
+    examples = _part(marks.examples)
+
+    label_layer = _part(truth.label_layer)
+    reference_layer = _part(truth.reference_layer)
+    given_labels = _part(truth.given_labels)
+    reference_labels = _part(truth.reference_labels)
+    reference_is_given = _part(truth.reference_is_given)
+    training_labels = _part(truth.training_labels)
+    trained = _part(truth.trained)
+
+    # The method's features.
+
     @property
     def recipe(self) -> Method:
         """The registry's entry for `method`."""
         return get_method(self.method)
+
+    @property
+    def unused_parameters(self) -> set[str]:
+        """The methods' parameters on which the present map does not depend."""
+        used = {*self.recipe.parameters, *(self.recipe.classifier_parameters if self.trained else ())}
+        return set(METHOD_PARAMETERS) - used
 
     @property
     @cached
@@ -84,11 +139,11 @@ class Study(Labelling):
 
     @cached(keep=8)
     def _renumbered(self, topics: Topics) -> Topics:
-        earlier = self.cache.latest.get("topics")
-        self.cache.latest["topics"] = (
-            topics.by_prevalence() if earlier is None else topics.matched_to(earlier)
+        latest = self.cache.latest
+        latest["topics"] = (
+            topics.matched_to(latest["topics"]) if "topics" in latest else topics.by_prevalence()
         )
-        return self.cache.latest["topics"]
+        return latest["topics"]
 
     @property
     def embedding(self) -> pd.DataFrame:
@@ -97,7 +152,7 @@ class Study(Labelling):
 
     @cached
     def category_map(self, dimensions: int = 2) -> pd.DataFrame:
-        """The t-SNE of the category vectors, with columns x, y and z."""
+        """The t-SNE of the category vectors, with the columns x, y and perhaps z."""
         return self._projected(self.embedding, dimensions)
 
     @property
@@ -110,6 +165,8 @@ class Study(Labelling):
         points = project(vectors.to_numpy(), dimensions=dimensions, seed=self.seed)
         return pd.DataFrame(points, index=vectors.index, columns=list("xyz"[:dimensions]))
 
+    # Clusters.
+
     @property
     @cached(keep=64)
     def clusters(self) -> np.ndarray:
@@ -120,6 +177,7 @@ class Study(Labelling):
 
     @property
     def cluster_of_poi(self) -> np.ndarray:
+        """The cluster of each POI's zone, or -1."""
         return np.append(self.clusters, -1)[self.zone_of]
 
     @property
@@ -136,80 +194,53 @@ class Study(Labelling):
 
     @property
     @cached(keep=64)
+    def cluster_cards(self) -> pd.DataFrame:
+        """A row per cluster: the `suggested` function, its `evidence` as a message, the user's own `name`,
+        whether to `review` that name, and the `label` that results."""
+        names = suggested_names(self).join(carry_names(marks.name_cover(self), self.clusters))
+        return make_cards(names, self.clusters, self.areas, self.zone_prediction and self.functions)
+
+    @property
+    @cached(keep=64)
     def cluster_table(self) -> pd.DataFrame:
-        """A card per cluster: the `suggested` function and its `evidence`, the user's own `name` (to `review`
-        where its carry from other clusters is uncertain), and the `label` that results from the two."""
-        cards = suggested_names(self).join(carry_names(self.name_cover, self.clusters))
-        if self.zone_prediction is not None:
-            cards = summary.agreeing(cards, self.functions, self.clusters)
-        cards["label"] = cards["name"].fillna(_or_numbered(cards["suggested"]))
-        cards["zones"] = pd.Series(self.clusters).value_counts()
-        cards["area_km2"] = pd.Series(self.areas / 1e6).groupby(self.clusters).sum()
-        cards["colour"] = [PALETTE[number % len(PALETTE)] for number in cards.index]
-        return cards.rename_axis("cluster")
+        """The `cluster_cards`, with the evidence in words."""
+        return self.cluster_cards.astype({"evidence": "str"})
 
-    @property
-    def _suggestions(self) -> pd.Series:
-        return _or_numbered(suggested_names(self)["suggested"])
-
-    def name_cluster(self, number: int, name: str) -> None:
-        """Give a cluster a name of your own; "" goes back to the suggestion."""
-        if not 0 <= number <= self.clusters.max():
-            raise InputError(f"There is no cluster {number}. They run from 0 to {self.clusters.max()}.")
-        colours, before = self.colours, self.cluster_table["label"][number]
-        edits = self.edits.marked("name", name, self.zone_layer.geometry[self.clusters == number])
-        label = edits.marks[-1].label
-        if label and label not in colours and label not in dict(edits.colours):
-            # "Parks" stays green: a new name takes a tone of the colour that its cluster had.
-            hue = FUNCTION_COLOURS.get(self.cluster_table["suggested"][number], colours[before])
-            if tone := free_tone(hue, colours.values()):
-                edits = edits.coloured(label, tone)
-        self.edits = edits
-
-    @property
-    @cached
-    def training_labels(self) -> pd.Series:
-        """The label that each zone trains with, or missing."""
-        labels = self.reference_labels if self.train_on == "reference" else self.given_labels
-        if self.train_on == "nothing":
-            return labels.mask(labels.notna())
-        if labels.notna().any() or self.recipe.untrained:
-            labels = self.examples.fillna(labels)
-        return labels.where(self.identified & (labels != UNIDENTIFIED))
-
-    @property
-    def trained(self) -> bool:
-        return bool(self.training_labels.notna().any())
+    # Each zone's function.
 
     @property
     @cached(keep=2)
     def classifier(self) -> Classifier:
+        """The method's classifier, ready to be trained on any labels."""
         return self.recipe.classifier(self)
 
     @property
     def zone_prediction(self) -> Prediction | None:
         """The method's prediction for each zone by itself, or None where it only clusters."""
         if self.trained:
-            return self._fit(scoring.label_key(self.training_labels))
+            return self._classified(scoring.label_key(self.training_labels))
         return self.recipe.untrained(self) if self.recipe.untrained else None
 
     @cached
-    def _fit(self, labels: scoring.LabelKey) -> Prediction:
-        """Keyed by the labels themselves, so that an edit which leaves them alone does not retrain."""
+    def _classified(self, labels: scoring.LabelKey) -> Prediction:
         return self.classifier(pd.Series(labels, dtype="str"))
+
+    @property
+    def _suggestions(self) -> pd.Series:
+        return or_numbered(suggested_names(self)["suggested"])
 
     @property
     @cached(keep=64)
     def prediction(self) -> Prediction:
-        """Probabilities and shares for each zone, before the user's edits. Unidentified rows mean nothing."""
+        """Probabilities and shares for each zone, before the user's edits. Ignore the unidentified rows."""
         if (own := self.zone_prediction) is not None:
             return own
         near = membership(self.features[self.identified], self.clusters[self.identified])
-        pooled = (
-            pd.DataFrame(near, index=np.flatnonzero(self.identified)).T.groupby(self._suggestions).sum().T
+        by_name = pd.DataFrame(near, np.flatnonzero(self.identified)).T.groupby(self._suggestions).sum().T
+        shares = by_name.reindex(range(self.n_zones), fill_value=1 / by_name.shape[1]).rename_axis(
+            columns=None
         )
-        pooled = pooled.reindex(range(self.n_zones), fill_value=1 / pooled.shape[1]).rename_axis(columns=None)
-        return Prediction(pooled, pooled)
+        return Prediction(shares, shares)
 
     @property
     @cached(keep=64)
@@ -227,27 +258,25 @@ class Study(Labelling):
 
     @cached(keep=64)
     def _result(self) -> gpd.GeoDataFrame:
-        layers = {
-            "cluster name": pd.Series(self.clusters).map(self.cluster_table["name"]),
+        overrides = {
+            "cluster name": pd.Series(self.clusters).map(self.cluster_cards["name"]),
             "label": self.training_labels,
             "correction": self.corrections,
         }
         function, origin = self.functions, pd.Series("model", index=self.functions.index)
-        for name, labels in layers.items():
+        for name, labels in overrides.items():
             function, origin = function.mask(labels.notna(), labels), origin.mask(labels.notna(), name)
 
         probabilities, shares = self.prediction.probabilities, self.prediction.shares
-        confidence = probabilities.to_numpy()[
-            probabilities.index, probabilities.columns.get_indexer(self.functions)
-        ]
-        confidence = np.where(origin.isin(["label", "correction"]), 1.0, confidence * self.identified)
+        chosen = probabilities.columns.get_indexer(self.functions)
+        confidence = probabilities.to_numpy()[probabilities.index, chosen] * self.identified
         classes = FUNCTIONS if set(shares) <= set(FUNCTIONS) else ordered(shares)
         shares = shares.reindex(columns=classes, fill_value=0.0).where(pd.Series(self.identified), axis=0)
         columns = {
             "zone_id": self.zone_layer["zone_id"],
             "function": function,
             "cluster": self.clusters,
-            "confidence": confidence,
+            "confidence": np.where(origin.isin(["label", "correction"]), 1.0, confidence),
             **{f"share_{name}": shares[name] for name in classes},
             "mix": mix_index(shares),
             "pois": self.poi_counts,
@@ -259,49 +288,184 @@ class Study(Labelling):
     @cached(keep=64)
     def colours(self) -> dict[str, str]:
         """The colour of every class that a view may show, in legend order."""
-        shown = (self.result["function"], self.prediction.shares, self.cluster_table["label"])
+        shown = (self.result["function"], self.prediction.shares, self.cluster_cards["label"])
         known = (self.given_labels.dropna(), self.reference_labels.dropna(), FUNCTIONS, [UNIDENTIFIED])
         return class_colours((name for names in (*shown, *known) for name in names), dict(self.edits.colours))
 
     @property
+    @cached
     def evaluation(self) -> scoring.Evaluation | None:
         """Held-out scores, or None where there is nothing to score against."""
-        return scoring.evaluate(self)
+        return scoring.evaluate(self, *truth.scoring_labels(self))
+
+    # Edits.
+
+    def name_cluster(self, number: int, name: str) -> None:
+        """Give a cluster a name of your own.
+
+        Parameters
+        ----------
+        number : int
+            The cluster, as in `result`.
+        name : str
+            An empty name goes back to the suggestion.
+        """
+        if not 0 <= number <= (last := self.clusters.max()):
+            raise InputError(
+                "There is no cluster {number}. They run from 0 to {last}.", number=number, last=last
+            )
+        colours, card = self.colours, self.cluster_cards.loc[number]
+        edits = self.edits.marked("name", name, self.zone_layer.geometry[self.clusters == number])
+        label = edits.marks[-1].label
+        if label and label not in colours and label not in dict(edits.colours):
+            # A new name takes a tone of the colour that its cluster had, so that "Parks" stays green.
+            hue = FUNCTION_COLOURS.get(card["suggested"], colours[card["label"]])
+            if tone := free_tone(hue, colours.values()):
+                edits = edits.coloured(label, tone)
+        self.edits = edits
+
+    def relabel(self, zone_ids: Iterable[object], label: str, *, teach: bool = False) -> None:
+        """Give zones a label of your own.
+
+        Parameters
+        ----------
+        zone_ids : iterable
+            Values of the `zone_id` column of `result`.
+        label : str
+            An empty label takes yours away.
+        teach : bool
+            Whether the model also learns from these zones.
+        """
+        if len(ground := marks.ground_of(self, zone_ids)):
+            self.edits = self.edits.marked("example" if teach else "correction", label, ground)
+
+    def set_colour(self, label: str, colour: str) -> None:
+        """Choose a class's colour for every map and figure.
+
+        Parameters
+        ----------
+        label : str
+            A function, a label or a cluster's name.
+        colour : str
+            In the form "#rrggbb".
+        """
+        self.edits = self.edits.coloured(label, colour)
+
+    # The study in words and in files.
 
     def reason(self, zone: int) -> str:
-        """Why the zone in this row of the result got its function, in plain words."""
-        return summary.reason(self, zone)
+        """Say why a zone got its function.
 
-    def explain(self, zone: int) -> Text:
-        return summary.reason(self, zone)
+        Parameters
+        ----------
+        zone : int
+            The zone's row in `result`.
+
+        Returns
+        -------
+        str
+            A few plain sentences. `explain` gives them as a message.
+        """
+        return str(self.explain(zone))
+
+    def explain(self, zone: int) -> Message:
+        """The `reason` as a message."""
+        row = self.result.iloc[zone]
+        by_user = {
+            "correction": Message("You labelled this zone."),
+            "label": Message("This zone is labelled in the training data."),
+            "cluster name": Message("You named its cluster, {number}.", number=row["cluster"]),
+        }.get(row["origin"])
+        if not self.identified[zone]:
+            return by_user or counted(
+                "It holds {count} POI, and {needed} are needed to tell its function.",
+                "It holds {count} POIs, and {needed} are needed to tell its function.",
+                row["pois"],
+                needed=self.min_pois,
+            )
+        if self.zone_prediction is None:
+            placed = Message("Its POIs place it in cluster {number}.", number=row["cluster"])
+            return sentences([by_user, placed, self.cluster_cards["evidence"][row["cluster"]]])
+        if self.recipe.reason:
+            return sentences([by_user, self.recipe.reason(self, zone)])
+        alike = Message(
+            "By {method}, it is most like the zones labelled {function}.",
+            method=self.recipe.title,
+            function=self.functions[zone],
+        )
+        return sentences([by_user, alike])
 
     @property
+    @cached
     def messages(self) -> tuple[Text, ...]:
-        return summary.notes(self)
+        """What was chosen, dropped or could not be placed on the way to the result."""
+        return (
+            *self.city.notes,
+            *(note for part in (zones, proximity, truth, marks) for note in part.notes(self)),
+            *self.prediction.notes,
+            *card_notes(self.cluster_cards, self.n_clusters, marks.name_cover(self)),
+        )
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What was chosen, dropped or could not be placed on the way to the result."""
+        """The `messages` in words."""
         return tuple(map(str, self.messages))
 
     @property
-    def unused_parameters(self) -> set[str]:
-        """The parameters that the map does not depend on at present."""
-        with recording() as reads:
-            self.result  # noqa: B018
-        return set(PARAMETERS) - reads
-
-    @property
+    @cached
     def metrics(self) -> dict[str, Any]:
         """The contents of metrics.json."""
-        return summary.metrics(self)
+        evaluation = self.evaluation
+        scores = evaluation and {
+            "description": evaluation.description,
+            "split": self.split if self.trained else None,
+            **evaluation.scores.to_dict(),
+            **evaluation.agreement,
+        }
+        cards = self.cluster_table.reset_index()[["cluster", "label", "zones", "evidence"]]
+        return {
+            "urbanzones": version("urbanzones"),
+            "city": self.city.name,
+            "simulated": self.city.simulated,
+            "method": self.method,
+            "parameters": {name: getattr(self, name) for name in PARAMETERS},
+            "pois": len(self.city.pois),
+            "categories": self.categories.nunique(),
+            "zones": self.n_zones,
+            "functions": self.result["function"].value_counts().to_dict(),
+            "clusters": cards.to_dict("records"),
+            "suggested_k": suggest_k(self.k_curves),
+            "scores": scores,
+            "notes": list(self.notes),
+        }
 
     def save(self, path: str | Path) -> Path:
-        """Write the validated inputs, zones, parameters and edits to one study file."""
+        """Write the validated inputs, the zones, the parameters and the edits to one study file.
+
+        Parameters
+        ----------
+        path : str or Path
+            The suffix `.uzs` is added where it is missing.
+
+        Returns
+        -------
+        Path
+            The file that was written.
+        """
         return saving.save(self, Path(path))
 
     def export(self, folder: str | Path, *, tables_only: bool = False, everything: bool = False) -> None:
-        """Write what `urbanzones run` writes."""
+        """Write what `urbanzones run` writes.
+
+        Parameters
+        ----------
+        folder : str or Path
+            It is made if it does not exist.
+        tables_only : bool
+            Leave out the figures and the report.
+        everything : bool
+            Write every view in every format, and the study file.
+        """
         from urbanzones.export.bundle import write_results
 
         write_results(self, Path(folder), tables_only=tables_only, everything=everything)

@@ -1,6 +1,6 @@
-"""The settings of a study, as the cache sees them."""
+"""A study's inputs, parameters and edits, with the record of reads that the cache needs."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from copy import copy
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import param
 
-from urbanzones.cache import Cache, record_read, recording
+from urbanzones.cache import Cache, Reads
 from urbanzones.edits import Edits
 from urbanzones.errors import InputError
 from urbanzones.settings import INPUTS, PARAMETERS, ZONING, Inputs, Parameters
@@ -23,27 +23,49 @@ class Stamp:
     zoning: dict[str, Any]
 
 
-class Tracked(Inputs, Parameters):
-    """Settings whose reads are recorded, with the cache of the results that follow from them."""
+class Settings(Inputs, Parameters):
+    """All that a study is. Everything else is derived from these, and is kept in `cache`."""
 
     edits = param.ClassSelector(
         class_=Edits, default=Edits(), instantiate=False, doc="The user's names, corrections and colours."
     )
+    _reads: Reads | None = None
 
     def __init__(self, **values: Any) -> None:
         for name in values.keys() - _TRACKED.keys():
-            near = get_close_matches(name, _TRACKED, n=1)
-            raise InputError(
-                f"A study has no parameter {name!r}." + (f" Did you mean {near[0]}?" if near else "")
-            )
+            if near := get_close_matches(name, _TRACKED, n=1):
+                raise InputError(
+                    "A study has no parameter '{name}'. Did you mean {near}?", name=name, near=near[0]
+                )
+            raise InputError("A study has no parameter '{name}'.", name=name)
         self.cache = Cache()
         self.stamps: dict[str, Stamp] = {}
         try:
             super().__init__(**values)
         except (ValueError, TypeError) as error:
-            raise InputError(str(error)) from error
+            raise InputError("{reason}", reason=str(error)) from error
         for name in list(self.stamps):
-            self.stamp(name)  # Now that the zoning is set, whatever the order of the keywords.
+            self.stamp(name)  # The zoning is set by now, whatever the order of the keywords.
+
+    def variant(self, **changes: Any) -> Self:
+        """Copy the study with some settings changed.
+
+        Parameters
+        ----------
+        **changes
+            Inputs and parameters, as for `Study`.
+
+        Returns
+        -------
+        Study
+            It shares the cache, so common steps are computed once. With no changes it is a snapshot, which
+            another thread can work on while this study moves on.
+        """
+        twin = type(self).__new__(type(self))
+        Settings.__init__(twin, **self._values() | changes)
+        twin.stamps |= {name: stamp for name, stamp in self.stamps.items() if name not in changes}
+        twin.cache, twin._reads = self.cache, self._reads
+        return twin
 
     def stamp(self, name: str) -> None:
         """Note that a layer was assigned."""
@@ -51,30 +73,31 @@ class Tracked(Inputs, Parameters):
         if getattr(self, name) is not None:
             self.stamps[name] = Stamp({setting: copy(getattr(self, setting)) for setting in ZONING})
 
-    def __getattribute__(self, name: str) -> Any:
-        if name in _TRACKED:
-            record_read(name)
-        return super().__getattribute__(name)
-
-    def _values(self) -> dict[str, Any]:
-        with recording():
-            return {name: getattr(self, name) for name in _TRACKED}
-
     def state(self) -> dict[str, Hashable]:
         """A hashable stand-in for each setting's value."""
         return {name: self.stamps.get(name) or _frozen(value) for name, value in self._values().items()}
 
-    def variant(self, **changes: Any) -> Self:
-        """A copy with some settings changed. It shares the cache, so common steps are computed once.
-
-        With no changes it is a snapshot that another thread can work on while this study moves on.
-        """
-        twin = type(self).__new__(type(self))
-        with recording():
-            Tracked.__init__(twin, **self._values() | changes)
-        twin.stamps |= {name: stamp for name, stamp in self.stamps.items() if name not in changes}
-        twin.cache = self.cache
+    def recording(self, reads: Reads) -> Self:
+        """A copy whose reads, and those of its variants, go into `reads`."""
+        twin = self.variant()
+        twin._reads = reads
         return twin
+
+    def record(self, names: Iterable[str]) -> None:
+        """Make the result that is being computed from this copy, if any, depend on these settings."""
+        if self._reads is not None:
+            self._reads.add(names)
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in _TRACKED:
+            self.record([name])
+        elif name == "param":  # Any value can be read through it, as by `param.values()`.
+            self.record(_TRACKED)
+        return super().__getattribute__(name)
+
+    def _values(self) -> dict[str, Any]:
+        """Every setting, read without a record."""
+        return {name: object.__getattribute__(self, name) for name in _TRACKED}
 
 
 def _frozen(value: Any) -> Hashable:

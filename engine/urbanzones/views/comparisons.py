@@ -3,17 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from urbanzones.analysis.sweep import DEFAULT_RANGES, sweep
-from urbanzones.cache import cached
-from urbanzones.errors import InputError
+from urbanzones.analysis.sweep import sweep_of  # noqa: F401
+from urbanzones.messages import Message
 from urbanzones.settings import Parameters
 from urbanzones.study import Study
 from urbanzones.views.colours import numbered
 
 TASK_TITLES = {
-    "classify": "Classifying, trained on labels",
-    "name zones": "Naming each zone, with no labels",
-    "cluster": "Clustering, with no labels",
+    "classify": Message("Classifying, trained on labels"),
+    "name zones": Message("Naming each zone, with no labels"),
+    "cluster": Message("Clustering, with no labels"),
 }
 
 
@@ -22,26 +21,11 @@ def differing_zones(first: Study, second: Study) -> np.ndarray:
     return np.flatnonzero(first.result["function"] != second.result["function"])
 
 
-def tasks(table: pd.DataFrame) -> dict[str, list[dict]]:
+def tasks(table: pd.DataFrame) -> dict[Message, list[dict]]:
     """A `Comparison`'s rows under the title of their task, the best first."""
     ranked = table.sort_values(["kappa", "silhouette"], ascending=False)
     rows = {title: ranked[ranked["task"] == task].to_dict("records") for task, title in TASK_TITLES.items()}
     return {title: records for title, records in rows.items() if records}
-
-
-def sweep_of(study: Study, parameter: str) -> pd.DataFrame:
-    """The sweep of one parameter over its usual range. Its present value plays no part."""
-    neutral = study.variant(**{parameter: Parameters.param[parameter].default})
-    neutral.given = frozenset({"method"})  # Sweep the method that is on screen, `auto` too.
-    return _sweep(neutral, parameter)
-
-
-@cached(keep=8)
-def _sweep(study: Study, parameter: str) -> pd.DataFrame:
-    table = sweep(study, {parameter: DEFAULT_RANGES[parameter]})
-    if sweep_curves(table).empty:
-        raise InputError(f"No value could be scored. {table['note'].max()}")
-    return table
 
 
 def comparison_scores(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,136 @@
+"""A study's zones, and the POIs and activity that fall in each."""
+
+from collections.abc import Iterator
+
+import geopandas as gpd
+import numpy as np
+import shapely
+
+from urbanzones.cache import cached
+from urbanzones.city import Activity
+from urbanzones.errors import InputError
+from urbanzones.evaluation.activity import zone_activity
+from urbanzones.messages import Message, Setting, Text
+from urbanzones.settings import ZONING
+from urbanzones.space.ids_to_polygons import ground_activity
+from urbanzones.space.zones.zoning import assign, make_zones
+from urbanzones.study import inputs
+from urbanzones.study.tracking import Settings
+
+
+@cached(keep=4)
+def zoning(study: Settings) -> tuple[gpd.GeoDataFrame, tuple[Text, ...]]:
+    """The zones, and notes on how they were cut. A study file's zones hold until the zoning changes."""
+    saved, city = inputs.saved(study), inputs.city(study)
+    if saved and saved.city is city and all(saved.parameters.get(n) == getattr(study, n) for n in ZONING):
+        return saved.zone_layer, saved.zoning_notes
+    classes = tuple(study.road_classes)
+    return make_zones(city, kind=study.zone_kind, cell_size=study.cell_size, road_classes=classes)
+
+
+def layer(study: Settings) -> gpd.GeoDataFrame:
+    """Each zone's `zone_id` and polygon. It stays the same object until the zones change."""
+    return zoning(study)[0]
+
+
+def count(study: Settings) -> int:
+    """The number of zones."""
+    return len(layer(study))
+
+
+@cached(keep=4)
+def centres(study: Settings) -> np.ndarray:
+    """The x and y of each zone's centroid."""
+    return shapely.get_coordinates(layer(study).centroid.array)
+
+
+@cached(keep=4)
+def areas(study: Settings) -> np.ndarray:
+    """Each zone's area, in m²."""
+    return layer(study).area.to_numpy()
+
+
+@cached(keep=4)
+def zone_of(study: Settings) -> np.ndarray:
+    """Each POI's zone as a row number, or -1 outside every zone."""
+    rows = assign(inputs.city(study).pois, layer(study))
+    if not (rows >= 0).any():
+        raise InputError(
+            "None of the {count:,} POIs lies inside a zone. "
+            "Check that the layers cover the same place, and their CRS.",
+            count=len(rows),
+        )
+    return rows
+
+
+@cached(keep=4)
+def poi_counts(study: Settings) -> np.ndarray:
+    """The number of POIs in each zone."""
+    rows = zone_of(study)
+    return np.bincount(rows[rows >= 0], minlength=count(study))
+
+
+def identified(study: Settings) -> np.ndarray:
+    """Whether each zone has enough POIs to be given a function."""
+    enough = poi_counts(study) >= study.min_pois
+    if not enough.any():
+        raise InputError(
+            "No zone holds {needed} POIs; the fullest has {most}. "
+            "Use larger zones ({kind} and {size}), or lower {setting}.",
+            needed=study.min_pois,
+            most=poi_counts(study).max(),
+            kind=Setting("zone_kind", "square"),
+            size=Setting("cell_size", 1000),
+            setting=Setting("min_pois"),
+        )
+    return enough
+
+
+def ids_are_stable(study: Settings) -> bool:
+    """Whether the zones are the user's own. Under any others, a table of ids must be turned into polygons."""
+    return inputs.city(study).zones is not None and study.zone_kind == "auto"
+
+
+def named_by(study: Settings, role: str) -> gpd.GeoDataFrame:
+    """The zones that an input's ids stand for: the user's own, or those in force when it was given."""
+    if (own := inputs.city(study).zones) is not None:
+        return own
+    stamp = study.stamps["source" if getattr(study, role) is None else role]
+    return layer(study.variant(**stamp.zoning))
+
+
+@cached(keep=2)
+def activity_layer(study: Settings) -> Activity | None:
+    """The activity, with places that hold under the present zones."""
+    activity = inputs.activity(study)
+    if activity is None or "zone_id" not in activity.places or ids_are_stable(study):
+        return activity
+    return ground_activity(activity, named_by(study, "activity"))
+
+
+@cached(keep=4)
+def activity(study: Settings) -> dict[str, np.ndarray]:
+    """Zones × 24 hours, for workdays and for weekends. Empty without activity."""
+    if (given := activity_layer(study)) is None:
+        return {}
+    return zone_activity(given, layer(study), holidays=tuple(study.holidays), workdays=tuple(study.workdays))
+
+
+def notes(study: Settings) -> Iterator[Text]:
+    """How the zones were cut, and what did not fit into them."""
+    yield from zoning(study)[1]
+    if given := activity_layer(study):
+        yield from given.notes
+    rows = zone_of(study)
+    if outside := int((rows < 0).sum()):
+        yield Message("POIs outside every zone: {count:,} of {total:,}.", count=outside, total=len(rows))
+    if (sparse := int((~identified(study)).sum())) > count(study) / 2:
+        yield Message(
+            "{count:,} of {total:,} zones hold under {needed} POIs, and are unidentified. "
+            "Larger zones would hold more.",
+            severity="warning",
+            about=Setting("zone_kind"),
+            count=sparse,
+            total=count(study),
+            needed=study.min_pois,
+        )
