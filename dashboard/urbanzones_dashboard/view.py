@@ -1,4 +1,4 @@
-"""What every view shares: it computes off the event loop, and says so when what it shows is not current."""
+"""The base of every view. A view computes on a thread, and is marked while it is out of date."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -15,12 +15,12 @@ from urbanzones_dashboard.markup import OVERLAY, Markup
 from urbanzones_dashboard.state.runner import log, message
 from urbanzones_dashboard.state.store import Snapshot, Store
 
-PATIENCE = 0.5
-"""The longest, in seconds, that a view waits for the map."""
+MAP_TIMEOUT = 0.5
+"""The longest, in seconds, that a view waits for the map. Chosen by judgement."""
 
 
 class Inline(Viewer):
-    """A viewer that fills whatever holds it, and so needs a height of its own in a notebook."""
+    """A viewer that fills its container. A notebook cell has no height, so there it gets a fixed one."""
 
     notebook_height: ClassVar[int] = 520
 
@@ -31,20 +31,28 @@ class Inline(Viewer):
 
 
 class View(Inline):
-    """Override `build`, `prepare` and `draw`. A change to the study, to a store parameter in `follows`, or
-    to a parameter of the subclass runs the last two again. Given a `Study`, a view stands alone."""
+    """A part of the page that follows the study. A subclass overrides `build`, `prepare` and `draw`.
+
+    The last two run again when the study, a store parameter in `follows`, or a parameter of the subclass
+    changes.
+
+    Parameters
+    ----------
+    store : Store or Study
+        Views on one store share a selection. Given a study, the view makes a store of its own.
+    """
 
     title: ClassVar[str] = ""
     follows: ClassVar[tuple[str, ...]] = ()
     highlights: ClassVar[tuple[str, ...]] = ()
-    """The store parameters that call for `highlight` alone."""
+    """The store parameters whose changes need only `highlight`."""
     styles: ClassVar[dict[str, str]] = {"position": "relative"}
-    quiet: ClassVar[bool] = False
-    """Whether it stays bright while it works, as a control must."""
-    silent: ClassVar[bool] = False
-    """Whether it leaves failures for the map to explain."""
+    dims: ClassVar[bool] = True
+    """Whether the view is dimmed while it is out of date. Controls are not."""
+    shows_errors: ClassVar[bool] = True
+    """Whether a failure is explained here. Small views leave that to the map."""
     head_start: ClassVar[float] = 0.1
-    """The seconds that this view leaves to the map after a change to the study. The map's own are 0."""
+    """The seconds to wait after a change to the study, so that the map repaints first. 0 for the map."""
 
     active = param.Boolean(True, doc="A view that is hidden computes nothing.")
 
@@ -52,24 +60,24 @@ class View(Inline):
         super().__init__(**params)
         self.store = store if isinstance(store, Store) else Store(store)
         self.seen: Snapshot | None = None
-        """What was last drawn."""
+        """The snapshot that was last drawn."""
         self._runner = self.store.runner()
         self._options = [name for name in self.param if name not in View.param]
         self._outdated = True
-        self._asked_at = -1
+        self._version = -1
         actions = {"add": self.store.ask_for_data, "resume": lambda: self.store.param.trigger("resumed")}
         self._status = Markup("status.html", actions, styles=OVERLAY)
 
     def build(self) -> Viewable:
-        """The view's panes and widgets. It is called once."""
+        """Make the view's panes and widgets. This is called once."""
         raise NotImplementedError
 
     def prepare(self, snapshot: Snapshot) -> Any:
-        """Everything slow. It runs on a thread, so it must leave the store and the panes alone."""
+        """Compute what `draw` needs. This runs on a thread, so it must not touch the store or the panes."""
         raise NotImplementedError
 
     def draw(self, prepared: Any) -> None:
-        """Update the panes that `build` made."""
+        """Update the panes that `build` made with what `prepare` returned."""
         raise NotImplementedError
 
     def draw_partial(self, partial: Any) -> None:
@@ -84,7 +92,7 @@ class View(Inline):
         return self.seen is not None and self.seen.zoning == self.store.zoning
 
     def select(self, zones: Iterable[int]) -> None:
-        """Select rows of the zones that are drawn, unless others are taking their place."""
+        """Select rows of the zones that are drawn, unless new zones are replacing them."""
         if self.selectable:
             self.store.select(zones=zones)
 
@@ -94,20 +102,20 @@ class View(Inline):
             self.store.edit(self.seen.study, action)
 
     def refresh(self, *events: object) -> None:
-        """Prepare and draw anew, or do so once the view is shown."""
+        """Prepare and draw again. A hidden view does so when it is next shown."""
         self._outdated = True
         if not self.active:
             self._runner.cancel()
             return
-        self._say("working")
-        changed = self._asked_at != self.store.version
+        self._set_status("working")
+        changed = self._version != self.store.version
         if changed:
-            self._runner.cancel()  # A new selection alone lets a fit run on, as its result is still needed.
+            self._runner.cancel()  # After a mere new selection, a running fit is still needed.
         if self.store.ready:
-            self._asked_at, self._outdated = self.store.version, False
+            self._version, self._outdated = self.store.version, False
             snapshot = self.store.snapshot(**{name: getattr(self, name) for name in self._options})
             self._runner.run(
-                lambda: self._in_turn(snapshot),
+                lambda: self._prepare_after_map(snapshot),
                 lambda prepared: self._show(snapshot, prepared),
                 self._fail,
                 delay=self.head_start if changed else 0,
@@ -122,7 +130,7 @@ class View(Inline):
         watch = self.store.param.watch
         watch(self.refresh, ["version", "ready", *self.follows])
         watch(self._highlight, list(self.highlights))
-        watch(self._early, "partial")
+        watch(self._draw_partial, "partial")
         watch(self._cancelled, "cancelled")
         watch(self._catch_up, "resumed")
         self.param.watch(self.refresh, self._options)
@@ -130,12 +138,12 @@ class View(Inline):
         self.refresh()
         return frame
 
-    def _in_turn(self, snapshot: Snapshot) -> Any:
+    def _prepare_after_map(self, snapshot: Snapshot) -> Any:
         if not self.head_start:
-            with self.store.foreground:
+            with self.store.map_lock:
                 return self.prepare(snapshot)
-        if self.store.foreground.locked() and self.store.foreground.acquire(timeout=PATIENCE):
-            self.store.foreground.release()
+        if self.store.map_lock.locked() and self.store.map_lock.acquire(timeout=MAP_TIMEOUT):
+            self.store.map_lock.release()
             time.sleep(self.head_start)
         return self.prepare(snapshot)
 
@@ -148,27 +156,27 @@ class View(Inline):
             log.exception("A view could not be drawn")
             self._fail(error)
         else:
-            self._say("current")
+            self._set_status("current")
 
     def _fail(self, error: BaseException) -> None:
         role = error.role if isinstance(error, MissingInputError) else None
-        self._say("failed", text=message(error), role=role)
+        self._set_status("failed", text=message(error), role=role)
 
-    def _say(self, state: str, **context: Any) -> None:
+    def _set_status(self, state: str, **context: Any) -> None:
         self._status.show(state=state, view=self, **context)
 
     def _highlight(self, *events: object) -> None:
-        if self.seen and self.active and self._asked_at == self.store.version and not self._runner.busy:
+        if self.seen and self.active and self._version == self.store.version and not self._runner.busy:
             self.highlight()
 
-    def _early(self, event: param.parameterized.Event) -> None:
+    def _draw_partial(self, event: param.parameterized.Event) -> None:
         if self._runner.busy:
             self.draw_partial(event.new)
 
     def _cancelled(self, event: object) -> None:
         if self._runner.busy or not self.store.ready:
             self._outdated = True
-            self._say("cancelled")
+            self._set_status("cancelled")
 
     def _catch_up(self, event: object = None) -> None:
         if self._outdated:
@@ -182,7 +190,7 @@ class View(Inline):
 
 
 class Layer(View):
-    """A view that draws on a map. It lies over the map, and leaves its being busy for the map to show."""
+    """A view that draws on the map and lies over it. The map shows the progress and errors of both."""
 
     styles: ClassVar[dict[str, str]] = OVERLAY
-    quiet = silent = True
+    dims = shows_errors = False

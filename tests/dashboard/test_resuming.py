@@ -13,24 +13,24 @@ def empty_home(tmp_path, monkeypatch):
     monkeypatch.setenv("URBANZONES_HOME", str(tmp_path))
 
 
-def saved_work(shared, name="harbour", hold=None, **parameters):
-    found = recent_studies.on_arrival(shared, None)
-    study, hold = found.study.variant(**parameters), hold or found.hold
+def saved_work(shared, name="harbour", file=None, **parameters):
+    opened = recent_studies.on_arrival(shared, None)
+    study, file = opened.study.variant(**parameters), file or opened.file
     study.relabel([1], name)
-    hold.save(study)
-    return hold.path
+    file.save(study)
+    return file.path
 
 
-def labels(found):
-    return [mark.label for mark in found.study.edits.marks]
+def labels(opened):
+    return [mark.label for mark in opened.study.edits.marks]
 
 
 def test_the_same_data_comes_back_with_its_work_and_shares_the_cache(town, town_study):
     saved_work(town_study, n_clusters=4)
     again = Study(town)
-    found = recent_studies.on_arrival(again, None)
-    assert (labels(found), found.study.n_clusters) == (["harbour"], 4)
-    assert found.study.cache is again.cache
+    opened = recent_studies.on_arrival(again, None)
+    assert (labels(opened), opened.study.n_clusters) == (["harbour"], 4)
+    assert opened.study.cache is again.cache
     assert not again.edits.marks
 
 
@@ -57,14 +57,14 @@ def test_an_id_is_never_a_path(town_study, town_file, tmp_path):
     outside = shutil.copy(saved_work(town_study), tmp_path / "outside.uzs")
     shutil.rmtree(studies_folder())
     for asked in ("../outside", str(outside), str(outside.with_suffix("")), "*"):
-        found = recent_studies.on_arrival(town_study, asked)
-        assert "not on this machine" in found.notice
-        assert labels(found) == []
+        opened = recent_studies.on_arrival(town_study, asked)
+        assert "not on this machine" in opened.notice
+        assert labels(opened) == []
 
 
 def test_a_copy_is_resumed_only_by_its_id(town_study):
     saved_work(town_study)
-    copy = saved_work(town_study, "docks", recent_studies.new_hold(town_study, recent_studies.COPY))
+    copy = saved_work(town_study, "docks", recent_studies.new_file(town_study, recent_studies.COPY))
     assert labels(recent_studies.on_arrival(town_study, None)) == ["harbour"]
     assert labels(recent_studies.on_arrival(town_study, copy.stem)) == ["harbour", "docks"]
     assert "(copy)" in recent_studies.describe(copy)
@@ -72,18 +72,18 @@ def test_a_copy_is_resumed_only_by_its_id(town_study):
 
 def test_a_kept_study_opens_under_a_server_of_other_data(town_study):
     path = saved_work(town_study)
-    found = recent_studies.on_arrival(Study("dataset3"), path.stem)
-    assert labels(found) == ["harbour"]
-    assert found.study.zone_layer.equals(town_study.zone_layer)
+    opened = recent_studies.on_arrival(Study("dataset3"), path.stem)
+    assert labels(opened) == ["harbour"]
+    assert opened.study.zone_layer.equals(town_study.zone_layer)
 
 
 def test_a_study_that_brings_its_own_work_is_not_replaced(town_study):
     path = saved_work(town_study)
     brought = town_study.variant()
     brought.relabel([2], "docks")
-    found = recent_studies.on_switch(brought)
-    assert labels(found) == ["docks"]
-    assert found.hold.path != path
+    opened = recent_studies.on_switch(brought)
+    assert labels(opened) == ["docks"]
+    assert opened.file.path != path
 
 
 def test_a_study_file_is_saved_in_place_unless_it_is_read_only(town_file, tmp_path, monkeypatch):
@@ -92,7 +92,7 @@ def test_a_study_file_is_saved_in_place_unless_it_is_read_only(town_file, tmp_pa
     assert saved_work(shared) == path
     assert labels(recent_studies.on_arrival(shared, None)) == ["harbour"]
     monkeypatch.setattr(os, "access", lambda *arguments: False)  # Root may write anywhere.
-    assert recent_studies.on_arrival(shared, None).hold.path.parent == studies_folder()
+    assert recent_studies.on_arrival(shared, None).file.path.parent == studies_folder()
 
 
 def test_a_study_file_keeps_its_layers_when_the_command_line_replaces_one(town, town_file, tmp_path):
@@ -111,13 +111,13 @@ def test_later_work_on_other_data_is_offered(town_study):
 
 def test_a_bare_private_server_goes_on_with_the_latest_work(town_study):
     path = saved_work(town_study)
-    found = recent_studies.on_arrival(bare := Study(), None, private=True)
-    assert (labels(found), found.hold.path, found.offer) == (["harbour"], path, None)
+    opened = recent_studies.on_arrival(bare := Study(), None, private=True)
+    assert (labels(opened), opened.file.path, opened.offer) == (["harbour"], path, None)
     for shared, private in ((bare, False), (Study("dataset3"), True), (Study(n_clusters=3), True)):
-        found = recent_studies.on_arrival(shared, None, private=private)
-        assert (labels(found), found.offer) == ([], path)
+        opened = recent_studies.on_arrival(shared, None, private=private)
+        assert (labels(opened), opened.offer) == ([], path)
 
     path.write_bytes(path.read_bytes()[:2000])
-    found = recent_studies.on_arrival(bare, None, private=True)
-    assert "damaged" in found.notice
-    assert found.study.cache is bare.cache
+    opened = recent_studies.on_arrival(bare, None, private=True)
+    assert "damaged" in opened.notice
+    assert opened.study.cache is bare.cache

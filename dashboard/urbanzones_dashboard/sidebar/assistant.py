@@ -28,7 +28,7 @@ class Offer:
 class Assistant(View):
     title = "Label zones"
     highlights = ("zones",)
-    quiet = True
+    dims = False
 
     def build(self) -> Viewable:
         actions = {

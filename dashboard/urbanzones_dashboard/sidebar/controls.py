@@ -26,7 +26,7 @@ class Controls(View):
     """What it prepares is the set of parameters that the map's result has read."""
 
     title = "Controls"
-    quiet = silent = True
+    dims = shows_errors = False
 
     def build(self) -> Viewable:
         self._widgets: list[tuple[str, Widget]] = []

@@ -11,7 +11,7 @@ from urbanzones_dashboard.view import View
 
 class DataSummary(View):
     title = "Data"
-    quiet = silent = True
+    dims = shows_errors = False
 
     def build(self) -> Viewable:
         self._markup = Markup("data.html", {"add": self.store.ask_for_data})
@@ -41,7 +41,7 @@ class DataSummary(View):
 class ResultSummary(View):
     title = "Result"
     head_start = 0.3
-    silent = True
+    shows_errors = False
 
     def build(self) -> Viewable:
         self._markup = Markup("result.html")

@@ -1,4 +1,4 @@
-"""Work off the event loop, where the last request wins."""
+"""Runs slow work on threads, and hands the outcome of the latest request back to the page."""
 
 import asyncio
 import logging
@@ -16,32 +16,33 @@ from urbanzones.progress import Monitor, Step
 from urbanzones_dashboard.wording import on_page
 
 REPORT_EVERY = 0.2
-"""Seconds between two reports of progress."""
+"""The seconds between two reports of progress, chosen by judgement."""
 
 log = logging.getLogger(__name__)
 
 
 class Loop:
-    """The way back from a thread to one browser tab. Outside a server, as in a notebook, there is no need."""
+    """Lets a thread call back into one browser tab. In a notebook, callbacks run at once."""
 
     def __init__(self) -> None:
         document = pn.state.curdoc
         self.document = document if document and document.session_context else None
         self.served = self.document is not None
-        self._early: list[Callable[[], None]] | None = []
-        """What waits for the page to load, because Panel drops the changes that are made while it does."""
+        self._waiting: list[Callable[[], None]] | None = []
+        """Callbacks that wait for the page to load. Panel drops changes that are made while it loads."""
         if self.served:
             self._event_loop = asyncio.get_running_loop()
             pn.state.onload(self._loaded)
 
     def call(self, callback: Callable[[], None]) -> None:
-        """Run on the event loop, unless the tab has gone. The changes reach the browser as one message."""
+        """Run on the event loop, unless the tab is closed. The changes reach the browser together."""
         if not self.served:
             callback()
         elif not self._event_loop.is_closed():
             self._event_loop.call_soon_threadsafe(self._schedule, callback, context=Context())
 
     def close(self) -> None:
+        """Drop every callback from here on."""
         self.document = None
 
     def _schedule(self, callback: Callable[[], None]) -> None:
@@ -51,20 +52,20 @@ class Loop:
             self.document.add_next_tick_callback(lambda: self._run(callback))
 
     def _run(self, callback: Callable[[], None]) -> None:
-        if self._early is not None:
-            self._early.append(callback)
+        if self._waiting is not None:
+            self._waiting.append(callback)
         elif self.document:
             with set_curdoc(self.document), pn.io.hold(self.document):
                 callback()
 
     def _loaded(self) -> None:
-        waiting, self._early = self._early or [], None
+        waiting, self._waiting = self._waiting or [], None
         for callback in waiting:
             self._run(callback)
 
 
 class Runner:
-    """Runs one piece of work at a time, and hands back the outcome of the latest alone."""
+    """Runs one job at a time. `report` is called on every progress, with any partial result."""
 
     def __init__(self, loop: Loop, report: Callable[[Any], None] = lambda partial: None) -> None:
         self.loop, self.report = loop, report
@@ -72,7 +73,7 @@ class Runner:
         """The innermost step that is running."""
         self._latest: Monitor | None = None
         self._started: list[Monitor] = []
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     @property
     def busy(self) -> bool:
@@ -85,9 +86,13 @@ class Runner:
         failed: Callable[[BaseException], object],
         *,
         delay: float = 0,
-        vital: bool = False,
+        daemon: bool = True,
     ) -> None:
-        """Queue `work` in place of any that waits. Only `vital` work keeps the process from ending."""
+        """Run `work` after `delay` seconds, in place of any job that is still waiting.
+
+        Only the latest job's result goes to `done`, or its error to `failed`. Unless it is a `daemon`, the
+        process waits for the job before it ends.
+        """
         monitor = self._latest = self._monitor()
         self._started.append(monitor)
 
@@ -103,7 +108,7 @@ class Runner:
         def attempt() -> None:
             callback, outcome = done, None
             try:
-                with self._turn, monitor:
+                with self._lock, monitor:
                     outcome = work() if monitor is self._latest else None
             except (Exception, Cancelled) as error:
                 if not isinstance(error, InputError | Cancelled):
@@ -114,7 +119,7 @@ class Runner:
         self.report(None)
         if self.loop.served:
             thread = threading.Timer(delay, attempt)
-            thread.daemon = not vital
+            thread.daemon = daemon
             thread.start()
         else:
             attempt()
@@ -131,7 +136,7 @@ class Runner:
         steps: dict[Step, None] = {}
         due = time.monotonic() + REPORT_EVERY
 
-        def tell(step: Step | None, partial: Any) -> None:
+        def show_progress(step: Step | None, partial: Any) -> None:
             if self.busy and not monitor.cancelled:
                 self.step = step
                 self.report(partial)
@@ -144,14 +149,14 @@ class Runner:
             if (partial := step.partial) is not None or time.monotonic() > due:
                 due = time.monotonic() + REPORT_EVERY
                 innermost = [None, *steps][-1]
-                self.loop.call(lambda: tell(innermost, partial))
+                self.loop.call(lambda: show_progress(innermost, partial))
 
         monitor = Monitor(listen)
         return monitor
 
 
 def message(error: BaseException) -> str:
-    """What to tell the user about a failure."""
+    """Word a failure for the page."""
     if isinstance(error, InputError):
         return on_page(error.message)
     if isinstance(error, MemoryError):

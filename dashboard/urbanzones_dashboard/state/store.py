@@ -1,25 +1,28 @@
-"""What one browser tab is looking at: its study, the one selection, and the way back."""
-
-from __future__ import annotations
+"""The state of one browser tab: its study, the selection, and the history for undo."""
 
 import threading
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import panel as pn
 import param
 
 from urbanzones import InputError, Study
-from urbanzones.settings import INPUTS, ZONING
+from urbanzones.settings import INPUTS, PARAMETERS, ZONING
 from urbanzones.views.choices import USUAL, Choices
 from urbanzones.views.colourings import COLOURINGS
-from urbanzones_dashboard.state.autosave import Keeper
-from urbanzones_dashboard.state.runner import Loop, Runner
+from urbanzones_dashboard.state.autosave import Autosaver
+from urbanzones_dashboard.state.recent_studies import on_arrival
+from urbanzones_dashboard.state.runner import Loop, Runner, message
 
 ONE_GESTURE = 0.7
-"""Changes to one parameter within this many seconds of each other are undone together."""
+"""Changes to one parameter within this many seconds of each other are undone together. Chosen by judgement."""
+
+Change = dict[str, Any]
+"""Values for some of a study's inputs, parameters and edits. One of these is one step to undo."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +41,15 @@ class Snapshot:
 
 
 class Store(param.Parameterized):
-    """Under a server, each tab works on its own variant of the study. In a notebook, on the study itself."""
+    """The study and the selection that a set of views share. Every change to the study goes through it.
+
+    Parameters
+    ----------
+    study : Study
+        Under a server, each tab works on its own variant of it. In a notebook, on the study itself.
+    private : bool
+        Whether the server has one user, so that the latest saved work is theirs to resume.
+    """
 
     zones = param.Parameter((), doc="The rows of the selected zones.")
     cluster = param.Integer(None, doc="The selected cluster.")
@@ -48,7 +59,7 @@ class Store(param.Parameterized):
     sought = param.Event(doc="Asks the map to move to the selected zones, or else to the whole city.")
 
     topic = param.Integer(USUAL.topic, label="Topic")
-    relevance = param.Magnitude(USUAL.relevance, step=0.05, label="Relevance")
+    relevance = param.Magnitude(USUAL.relevance, step=0.1, label="Relevance")
     function = param.String(USUAL.function, label="Function")
     day = param.String(USUAL.day, label="Day")
     hour = param.Integer(USUAL.hour, bounds=(0, 23), label="Hour")
@@ -61,40 +72,42 @@ class Store(param.Parameterized):
     notice = param.String("", doc="A message for the user, until it is dismissed.")
     progressed = param.Event(doc="Some work has started, moved on or ended.")
     partial = param.Parameter(None, doc="The latest early result of a running step.")
-    cancelled = param.Event()
-    resumed = param.Event()
+    cancelled = param.Event(doc="The user has stopped the running work.")
+    resumed = param.Event(doc="The user has asked for the stopped work to go on.")
 
     def __init__(self, study: Study, *, private: bool = False) -> None:
         super().__init__()
         self.loop = Loop()
         self.runners: list[Runner] = []
-        self.foreground = threading.Lock()
-        """Held while the map is prepared. Other views wait a little for it, so that it comes first."""
-        self.study = study
+        self.map_lock = threading.Lock()
+        """Held while the map is prepared. Other views wait a little for it, so that the map comes first."""
+        self.study = study.variant() if self.loop.served else study
         self.zoning = 0
-        """Rises whenever the rows of the zones may have come to mean other zones."""
-        self.undone: list[dict[str, Any]] = []
-        self.done: list[dict[str, Any]] = []
+        """Rises whenever the zones may have changed, so that a row number may mean another zone."""
+        self.done: list[Change] = []
+        self.undone: list[Change] = []
         self._changed_at = 0.0
         self._watcher: param.parameterized.Watcher | None = None
-        self.keeper = Keeper(self)
+        self.keeper = Autosaver(study, self.runner(), lambda notice: self.param.update(notice=notice))
+        self.keeper.param.watch(lambda event: self._follow(event.new), "study")
         if self.loop.served:
             pn.state.on_session_destroyed(self._close)
-            self.study = study.variant()
-            self.keeper.arrive(study, private=private)
+            self._resume(study, private=private)
         else:
-            self.adopt(study)
+            self._follow(study)
 
     def runner(self) -> Runner:
-        """A runner whose progress the page shows, and which its Cancel button stops."""
+        """Make a runner whose progress the page shows, and which its Cancel button stops."""
         self.runners.append(Runner(self.loop, self._report))
         return self.runners[-1]
 
     @property
     def choices(self) -> Choices:
+        """What the user is looking at, in the form that the engine's views and exports take."""
         return Choices(**{field.name: getattr(self, field.name) for field in fields(Choices)})
 
     def snapshot(self, **options: Any) -> Snapshot:
+        """Copy the study and the selection for a thread."""
         selection = self.zones, self.cluster, self.poi, self.category
         return Snapshot(self.study.variant(), *selection, self.colouring, self.choices, options, self.zoning)
 
@@ -105,74 +118,92 @@ class Store(param.Parameterized):
         self.param.update(zones=tuple(int(row) for row in zones), cluster=cluster, poi=poi)
 
     def change(self, **values: Any) -> None:
-        """Set parameters of the study, as one step to undo. A value that is refused becomes a notice."""
+        """Set parameters or inputs of the study, as one step to undo. A refused value becomes a notice."""
         try:
             self.study.variant(**values)
         except InputError as error:
-            self.notice = str(error)
+            self.notice = message(error)
         else:
             self._commit(values)
 
     def edit(self, seen: Study, action: Callable[[Study], None]) -> None:
         """Make an edit on the zones and clusters that the user has `seen`, even if newer ones are coming."""
-        twin = seen.variant(edits=self.study.edits)
+        edited = seen.variant(edits=self.study.edits)
         try:
-            action(twin)
+            action(edited)
         except InputError as error:
-            self.notice = str(error)
+            self.notice = message(error)
         else:
-            self._commit({"edits": twin.edits})
+            self._commit({"edits": edited.edits})
 
     def undo(self) -> None:
-        self._travel(self.done, self.undone)
+        self._replay(self.done, self.undone)
 
     def redo(self) -> None:
-        self._travel(self.undone, self.done)
+        self._replay(self.undone, self.done)
 
     def open(self, study: Study) -> None:
         """Switch to another study. The present one stays saved."""
         self.wanted = None
         self.keeper.switch(study)
 
-    def adopt(self, study: Study) -> None:
-        """Make this the live study, with no selection and no history."""
-        if self._watcher:
-            self.study.param.unwatch(self._watcher)
-        self.study, self.done, self.undone = study, [], []
-        self.zoning += 1
-        self._watcher = study.param.watch(self._changed, [name for name in study.param if name != "name"])
-        nothing = {"zones": (), "cluster": None, "poi": None, "category": None, "topic": 0}
-        self.param.update(**nothing, ready=True, version=self.version + 1)
-
     def ask_for_data(self, role: str = "") -> None:
         """Open the data panel, for a layer such as "activity"."""
         self.wanted = role
 
     def cancel(self) -> None:
+        """Stop all running work but saves. The views stay marked until `resumed` is triggered."""
         self.param.trigger("cancelled")
         for runner in self.runners:
             runner.cancel()
 
-    def _commit(self, values: dict[str, Any]) -> None:
-        if new := {name: value for name, value in values.items() if value != getattr(self.study, name)}:
-            dragging = time.monotonic() - self._changed_at < ONE_GESTURE and "edits" not in new
+    def _resume(self, shared: Study, *, private: bool) -> None:
+        """Open the visitor's earlier work, and compute its result while the page is still loading."""
+        study_id = pn.state.session_args.get("study", [b""])[0].decode(errors="replace") or None
+        find = partial(on_arrival, shared, study_id, private=private)
+        self.keeper.resume(find)
+        self.param.watch(lambda event: self.ready or self.keeper.resume(find), "resumed")
+        warm_up = self.runner()
+        warm_up.run(lambda: find().study.result, lambda result: None, lambda error: None)
+        self.param.watch(lambda event: event.old and warm_up.cancel(), "version")
+
+    def _follow(self, study: Study) -> None:
+        """Make this the live study, with no selection and no history."""
+        if self._watcher:
+            self.study.param.unwatch(self._watcher)
+        self.study, self.done, self.undone = study, [], []
+        self.zoning += 1
+        self._watcher = study.param.watch(self._study_changed, [*INPUTS, *PARAMETERS, "edits"])
+        nothing = {"zones": (), "cluster": None, "poi": None, "category": None, "topic": 0}
+        self.param.update(**nothing, ready=True, version=self.version + 1)
+
+    def _commit(self, values: Change) -> None:
+        """Apply what is new as one step to undo. Each assignment of an input counts as new."""
+        new = {
+            name: value
+            for name, value in values.items()
+            if name in INPUTS or value != getattr(self.study, name)
+        }
+        if new:
+            dragging = time.monotonic() - self._changed_at < ONE_GESTURE and new.keys() <= set(PARAMETERS)
             same_gesture = dragging and self.done and self.done[-1].keys() == new.keys()
             self._changed_at, self.undone = time.monotonic(), []
             self._apply(new, [] if same_gesture else self.done)
 
-    def _travel(self, source: list[dict[str, Any]], target: list[dict[str, Any]]) -> None:
+    def _replay(self, source: list[Change], target: list[Change]) -> None:
         if source:
             self._changed_at = 0.0
             self._apply(source.pop(), target)
 
-    def _apply(self, values: dict[str, Any], history: list[dict[str, Any]]) -> None:
+    def _apply(self, values: Change, history: list[Change]) -> None:
+        """Change and save the study, and add the values that were replaced to `history`."""
         history.append({name: getattr(self.study, name) for name in values})
         with pn.io.hold(self.loop.document):
             self.study.param.update(**values)
-            self.keeper.save(at_once="edits" in values)
+            self.keeper.save(at_once=not values.keys() <= set(PARAMETERS))
 
-    def _changed(self, *events: param.parameterized.Event) -> None:
-        """Drop what the selection can no longer point at. In a notebook, any cell may be the cause."""
+    def _study_changed(self, *events: param.parameterized.Event) -> None:
+        """Drop the parts of the selection that have lost their meaning, and tell the views."""
         names = {event.name for event in events}
         gone: dict[str, Any] = {} if names == {"edits"} else {"cluster": None}
         if names & {*INPUTS, *ZONING}:
@@ -181,13 +212,13 @@ class Store(param.Parameterized):
         topic = min(self.topic, self.study.n_topics - 1)
         self.param.update(**gone, topic=topic, version=self.version + 1)
 
-    def _report(self, partial: Any) -> None:
-        if partial is not None:
-            self.partial = partial
+    def _report(self, early_result: Any) -> None:
+        if early_result is not None:
+            self.partial = early_result
         self.param.trigger("progressed")
 
     def _close(self, session: object) -> None:
         self.loop.close()
         for runner in self.runners:
-            runner.report = lambda partial: None
+            runner.report = lambda early_result: None
             runner.cancel()
