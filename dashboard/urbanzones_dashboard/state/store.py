@@ -19,7 +19,7 @@ from urbanzones_dashboard.state.recent_studies import on_arrival
 from urbanzones_dashboard.state.runner import Loop, Runner, message
 
 ONE_GESTURE = 0.7
-"""Changes to one parameter within this many seconds of each other are undone together. Chosen by judgement."""
+"""Changes to one parameter less than this many seconds apart are undone together. Chosen by judgement."""
 
 Change = dict[str, Any]
 """Values for some of a study's inputs, parameters and edits. One of these is one step to undo."""
@@ -135,6 +135,14 @@ class Store(param.Parameterized):
             self.notice = message(error)
         else:
             self._commit({"edits": edited.edits})
+
+    def relabel(self, label: str, *, teach: bool = False) -> None:
+        """Label the selected zones. They are rows of the live study, since new zones clear the selection."""
+        if rows := list(self.zones):
+            self.edit(
+                self.study,
+                lambda study: study.relabel(study.zone_layer["zone_id"].iloc[rows], label, teach=teach),
+            )
 
     def undo(self) -> None:
         self._replay(self.done, self.undone)
