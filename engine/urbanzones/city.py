@@ -1,4 +1,4 @@
-"""A city's validated layers: what every reader and simulation yields, and every later step starts from."""
+"""A city's validated layers. Readers and the simulation return them, and every later step uses them."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -36,12 +36,12 @@ class City:
     pois: gpd.GeoDataFrame
     """Points with categorical `category` (fine) and `group` (coarse), and `name` where known."""
     boundary: shapely.Geometry
-    """The study area: the user's, or else the ground that the POIs cover."""
+    """The study area: the user's, or else the area that the POIs cover."""
     roads: gpd.GeoDataFrame | None = None
-    """LineStrings with `road_class` (OpenStreetMap's word where there is one), and the flags `walkable`
+    """LineStrings with `road_class` (OpenStreetMap's class where there is one), and the flags `walkable`
     and `separated` (a bridge or a tunnel)."""
     water: gpd.GeoDataFrame | None = None
-    """Polygons, the sea among them."""
+    """Polygons of lakes, rivers and the sea."""
     zones: gpd.GeoDataFrame | None = None
     """The user's own zones: valid polygons with a unique `zone_id`."""
     labels: pd.DataFrame | None = None
@@ -53,7 +53,7 @@ class City:
     """The attribution that maps must carry."""
     simulated: bool = False
     notes: tuple[Text, ...] = ()
-    """What was chosen or dropped while reading, in sentences for the user."""
+    """What was chosen or dropped while reading."""
     inspection: dict[str, Any] | None = None
     """How the POI file was read, as `urbanzones inspect --json` prints it."""
 

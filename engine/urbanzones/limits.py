@@ -1,25 +1,21 @@
-"""The largest inputs that are accepted. Each lies far above a real city, and is checked before the work."""
+"""The largest inputs that are accepted.
+
+The limits are round numbers, chosen to lie far above a real city. Each is checked before the work starts.
+"""
 
 from urbanzones.errors import InputError
 from urbanzones.messages import Text
 
-MAX_FILE_BYTES = 4 * 2**30
-"""A file that is read whole. Parquet files are read by parts, so only their rows count."""
-MAX_UNPACKED_BYTES = 4 * 2**30
-"""The contents of a zip or gzip file, or of a workbook."""
-MAX_FILES = 5_000
-"""The files that make up one layer."""
+MAX_FILE_BYTES = 4 * 2**30  # Parquet files are read in parts, so only their rows are limited
+MAX_UNPACKED_BYTES = 4 * 2**30  # the contents of a zip file, a gzip file or a workbook
+MAX_FILES = 5_000  # the files that make up one layer
 MAX_ROWS = 50_000_000
-MAX_OSM_OBJECTS = 10_000_000
-"""The POIs, roads and areas of an extract that lie in the study area."""
+MAX_OSM_OBJECTS = 10_000_000  # the POIs, roads and areas of an extract that lie in the study area
 MAX_COLUMNS = 5_000
-MAX_CATEGORIES = 5_000
-"""Co-occurrence is a dense category × category matrix."""
+MAX_CATEGORIES = 5_000  # co-occurrence is a dense category × category matrix
 MAX_ZONES = 200_000
-MAX_RASTER_CELLS = 100_000_000
-"""The raster that parcels are cut from."""
-MAX_NETWORK_DISTANCE = 5_000
-"""Metres along roads."""
+MAX_RASTER_CELLS = 100_000_000  # the raster that parcels are cut from
+MAX_NETWORK_DISTANCE = 5_000  # metres along roads
 
 
 def check_limit(amount: float, limit: float, what: Text, remedy: Text) -> None:

@@ -38,7 +38,7 @@ def test_a_crs_is_kept_only_where_its_metres_are_true(place, own, expected):
     assert metric_crs(layer(shapely.Point(place)).to_crs(own)).to_epsg() == expected
 
 
-def test_the_footprint_follows_the_ground_and_ignores_strays():
+def test_the_footprint_follows_the_points_and_ignores_outliers():
     xy = np.random.default_rng(0).uniform(0, 10_000, (20_000, 2))
     xy = xy[(xy < 3_000).any(axis=1)]
     outline = footprint(np.vstack([xy, [[40_000, 0], [40_100, 50], [-9_000, -9_000]]]))
@@ -114,7 +114,7 @@ def test_zones_keep_their_ids_and_are_repaired(tmp_path, name):
     assert city.zones.is_valid.all()
     assert city.zones.area[1] == pytest.approx(city.zones.area[0] / 2, rel=0.01)
     assert city.boundary.area == pytest.approx(city.zones.area.sum(), rel=1e-3)
-    assert "left out 1 zones" in city.notes[0]
+    assert "left out 1 zones" in str(city.notes[0])
 
 
 def test_parts_of_one_zone_are_joined():

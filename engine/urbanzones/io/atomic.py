@@ -1,4 +1,4 @@
-"""Writes that happen whole or not at all."""
+"""Atomic writes: a file or folder is written completely or not at all."""
 
 import os
 import shutil
@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from urbanzones.errors import InputError
+from urbanzones.messages import Setting
 
 
 @contextmanager
@@ -20,14 +21,16 @@ def _scratch(target: Path, home: Path) -> Iterator[Path]:
             yield Path(folder)
     except OSError as error:
         raise InputError(
-            f"Could not write {target}: {error.strerror or error}. "
-            "Free some space, close the program that holds it, or choose another place."
+            "Could not write {path}: {cause}. "
+            "Free some space, close the program that holds it, or choose another place.",
+            path=str(target),
+            cause=error.strerror or str(error),
         ) from error
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """An open file that takes the place of `path` once it is complete and on disk."""
+    """Open a temporary file, which replaces `path` once it is complete and on disk."""
     path = path.resolve()
     with _scratch(path, path.parent) as scratch:
         draft = scratch / "draft"
@@ -42,10 +45,10 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def filling(folder: Path) -> Iterator[Path]:
-    """An empty folder whose contents move into `folder` once all are written. Other files there stay."""
+    """Make a temporary folder, whose contents move into `folder` at the end. Other files there stay."""
     folder = folder.resolve()
     if folder.is_file():
-        raise InputError(f"{folder} is a file. Give --out a folder.")
+        raise InputError("{path} is a file. Give {out} a folder.", path=str(folder), out=Setting("out"))
     with _scratch(folder, folder if folder.exists() else folder.parent) as scratch:
         draft = scratch / "draft"
         draft.mkdir()

@@ -1,4 +1,4 @@
-"""Finding the column that plays a role, and reading its cells as text or numbers."""
+"""Finding the column that has a role, and reading its cells as text or numbers."""
 
 import re
 import unicodedata
@@ -10,23 +10,42 @@ import pyarrow as pa
 
 from urbanzones.errors import InputError
 from urbanzones.io.options import DEFAULTS, ReadOptions
+from urbanzones.messages import Column, Message, Text
 
 BLANKS = (
-    "", "[]", "-", "--", "null", "NULL", "Null", "<Null>", "nan", "NaN", "None", "N/A", "n/a", "NA", "#N/A",
-    "<NA>", "\\N", "<空>",
+    "", "[]", "[ ]", "-", "--", "null", "NULL", "Null", "<Null>", "nan", "NaN", "None", "N/A", "n/a", "NA",
+    "#N/A", "<NA>", "\\N", "<空>",
 )  # fmt: skip
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
+TABLE_NAMES = {
+    "pois": Message("the POI table"),
+    "roads": Message("the roads table"),
+    "zones": Message("the zones table"),
+    "boundary": Message("the boundary table"),
+    "labels": Message("the labels table"),
+    "activity": Message("the activity table"),
+}
 
-def source_name(table: pd.DataFrame) -> str:
-    """What messages call a table that `read_table` returned."""
-    return table.attrs.get("source", "The table")
+
+def source_name(table: pd.DataFrame | pd.Series, default: Text = "") -> Text:
+    """Name a table in a message, by the `files` and `role` that the reader put in its `attrs`."""
+    return name_of(table.attrs.get("files", ()), table.attrs.get("role", ""), default)
 
 
-def listing(names: Iterable[object], most: int = 15) -> str:
-    """Names for a message, on one line."""
-    shown = [" ".join(str(name).split())[:40] for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
+def name_of(files: Sequence[str], role: str, default: Text = "") -> Text:
+    """Name an input by its files. A frame in memory has none, and is named by its role."""
+    if files:
+        return listing(files, 3) if len(files) > 1 else files[0]
+    return TABLE_NAMES.get(role, default or Message("the table"))
+
+
+def listing(names: Iterable[object], most: int = 15) -> Message:
+    """List the first `most` names on one line, and count the others."""
+    shown = tuple(n if isinstance(n, Message) else " ".join(str(n).split())[:40] for n in names)
+    if len(shown) > most:
+        return Message("{names} and {count} more", names=shown[:most], count=len(shown) - most)
+    return Message("{names}", names=shown)
 
 
 def words(name: object) -> list[str]:
@@ -36,12 +55,12 @@ def words(name: object) -> list[str]:
 
 
 def spelling_key(name: str) -> str:
-    """What names share that differ only in case, width, spacing or a closing full stop."""
+    """Return a key that is equal for names that differ only in case, width, spacing or a final full stop."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".。")
 
 
 def affix(column: object, name: str) -> str | None:
-    """What is left of a header without `name`: "" for the name itself, None if the name is not in it.
+    """Remove `name` from a header and return the rest, or None if the header does not contain it.
 
     A Latin name must be whole words of the header, so that "lat" is not found in "population".
     """
@@ -63,8 +82,11 @@ def given_column(table: pd.DataFrame, role: str, options: ReadOptions) -> str | 
     matches += [name for name in table.columns if words(name) == words(wanted)]
     if not matches:
         raise InputError(
-            f"{source_name(table)} has no column {wanted!r}. "
-            f"Give --column {role}=NAME one of: {listing(table.columns)}."
+            "{file} has no column '{name}'. Give {column} one of: {columns}.",
+            file=source_name(table),
+            name=wanted,
+            column=Column(role),
+            columns=listing(table.columns),
         )
     return matches[0]
 
@@ -98,10 +120,13 @@ def find_column(
 
 
 def no_column(table: pd.DataFrame, role: str) -> InputError:
-    """The refusal for a role that no column plays."""
+    """Make the error for a table in which no column has `role`."""
     return InputError(
-        f"{source_name(table)} has no {role} column; its columns are: {listing(table.columns)}. "
-        f"Name one with --column {role}=NAME."
+        "{file} has no {role} column; its columns are: {columns}. Name one with {column}.",
+        file=source_name(table),
+        role=role,
+        columns=listing(table.columns),
+        column=Column(role),
     )
 
 
@@ -122,8 +147,8 @@ def text(values: pd.Series) -> pd.Series:
 def numbers(values: pd.Series, *, decimal_comma: bool = False) -> pd.Series:
     """Cells as floats, NaN where they hold no number.
 
-    Whether a comma marks decimals or thousands is decided for the whole column. Where every cell reads
-    both ways, as "1,234" does, the column is refused unless `decimal_comma` settles it.
+    Whether a comma marks decimals or thousands is decided for the whole column. If every cell could be
+    read either way, as "1,234" can, the column is refused unless `decimal_comma` is set.
     """
     if pd.api.types.is_numeric_dtype(values):
         return values.astype("float64")
@@ -138,8 +163,11 @@ def numbers(values: pd.Series, *, decimal_comma: bool = False) -> pd.Series:
         if len(commas) and grouped.all() and not (decimal_comma and either.all()):
             if either.all() and not plain.any():
                 raise InputError(
-                    f"{source_name(values)}: {commas.iloc[0]!r} in column {values.name!r} may have a decimal "
-                    "comma or a thousands separator. Save the numbers with a decimal point and no separator."
+                    "{file}: '{cell}' in column '{column}' may have a decimal comma or a thousands "
+                    "separator. Save the numbers with a decimal point and no separator.",
+                    file=source_name(values),
+                    cell=commas.iloc[0],
+                    column=values.name,
                 )
             cells = cells.str.replace(",", "")
         elif len(commas):

@@ -5,15 +5,16 @@ import pandas as pd
 
 from urbanzones.errors import InputError
 from urbanzones.io.columns import text
+from urbanzones.messages import Text
 
 ID_NAMES = (
     "zone_id", "parcel_id", "taz_id", "taz", "block_id",
     "地块编号", "地块id", "地块号", "分区编号", "单元编号", "区块id", "区块编号", "街区id", "街区编号",
 )  # fmt: skip
 LOOSE_ID_NAMES = ("id", "geoid", "编号")
-"""Names that mean a zone's id only where nothing else does."""
+"""These names count as a zone's id only if no column has one of `ID_NAMES`."""
 ZONE_NAMES = (*ID_NAMES, "zone", "parcel", "地块")
-"""What a table about zones calls them."""
+"""The names of the zone column in a table of labels or activity."""
 
 
 def plain_ids(ids: pd.Series) -> pd.Series:
@@ -21,19 +22,21 @@ def plain_ids(ids: pd.Series) -> pd.Series:
     return text(ids).str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
 
 
-def refuse_rounded(ids: pd.Series, name: str) -> None:
+def refuse_rounded(ids: pd.Series, name: Text) -> None:
     """Refuse long ids that a spreadsheet has cut down to 6.10102E+11."""
     if len(cut := ids[text(ids).str.fullmatch(r"\d([.,]\d{1,5})?E\+\d\d")]):
         raise InputError(
-            f"{name}: a spreadsheet has rounded ids such as {cut.iloc[0]}, and their last digits are lost. "
-            "Bring them in again as a column of text."
+            "{file}: a spreadsheet has rounded ids such as {id}, and their last digits are lost. "
+            "Bring them in again as a column of text.",
+            file=name,
+            id=cut.iloc[0],
         )
 
 
 def match_ids(ids: pd.Series, known: pd.Series) -> np.ndarray:
-    """Each id's first row in `known`, or -1.
+    """Return each id's first row in `known`, or -1.
 
-    Case and leading zeros, which spreadsheets lose, count only where they tell two known ids apart.
+    Spreadsheets lose leading zeros, so zeros and case are ignored unless two known ids differ only by them.
     """
     codes, distinct = pd.factorize(ids)
     wanted, names = plain_ids(pd.Series(distinct)), plain_ids(known.reset_index(drop=True))

@@ -10,13 +10,15 @@ from pyproj import CRS
 from urbanzones.errors import InputError
 from urbanzones.functions import FUNCTIONS, UNIDENTIFIED
 from urbanzones.io.columns import find_column, listing, no_column, source_name, spelling_key, text
-from urbanzones.io.formats.tables import Source, read_table, reading
-from urbanzones.io.georeference.alignment import polygons_datum, settled
+from urbanzones.io.formats.checks import reading
+from urbanzones.io.formats.tables import Source, read_table
+from urbanzones.io.georeference.alignment import converted, polygons_datum
 from urbanzones.io.georeference.geometry import locate
+from urbanzones.io.georeference.shapes import repaired, without_overlaps
 from urbanzones.io.ids import LOOSE_ID_NAMES, ZONE_NAMES, plain_ids, refuse_rounded
 from urbanzones.io.options import DEFAULTS, ReadOptions
-from urbanzones.io.polygons import repaired, without_overlaps
 from urbanzones.limits import check_limit
+from urbanzones.messages import Column, Message, Text
 
 LABEL_NAMES = (
     "label", "labels", "function", "land_use", "class", "category", "zoning", "truth", "use", "type",
@@ -24,36 +26,50 @@ LABEL_NAMES = (
     "标签", "功能", "用地类型", "用地性质", "地类名称", "dlmc", "用途", "类别", "类型", "分类",
 )  # fmt: skip
 KEY_NAMES = (*ZONE_NAMES, *LOOSE_ID_NAMES)
-MANY_CLASSES = 20
-MAX_CLASSES = 200
+MANY_CLASSES = 20  # with more, a polygon layer is searched for a broader column; a round number
+MAX_CLASSES = 200  # a column with more distinct values holds names or ids; a round number
 
 
 def read_labels(
     source: Source, crs: CRS, options: ReadOptions = DEFAULTS, *, roads: gpd.GeoDataFrame | None = None
 ) -> pd.DataFrame:
-    """Polygons in `crs` with a `label`, or else a table of `zone_id` (as text) and `label`.
+    """Read labels or a reference. Rows without a label are left out.
 
-    Rows without a label are left out. Where polygons overlap, the smaller one holds. The city's `roads`
-    tell whether they are in an offset datum.
+    Parameters
+    ----------
+    source : path, (Geo)DataFrame, or a list of these
+    crs : CRS
+        The CRS that polygons are converted to.
+    options : ReadOptions
+    roads : GeoDataFrame, optional
+        The city's roads, which show whether polygons are in an offset datum.
+
+    Returns
+    -------
+    DataFrame or GeoDataFrame
+        A table of `zone_id` (as text) and `label`, or polygons with a `label` and no overlaps.
     """
     table = read_table(source, options, role="labels")
     with reading(source_name(table)):
         if holds_polygons(table):
             layer = locate(table, replace(options, columns=()))
             if layer.attrs["datum"] is None:
-                layer = settled(layer, polygons_datum(layer.set_geometry(repaired(layer.geometry)), roads))
+                layer = converted(layer, polygons_datum(layer.set_geometry(repaired(layer.geometry)), roads))
             return _labelled_polygons(layer, crs, options)
         return _labelled_zones(table, options)
 
 
-def refuse_conflicts(zones: pd.Series, labels: pd.Series, name: str) -> None:
+def refuse_conflicts(zones: pd.Series, labels: pd.Series, name: Text) -> None:
     """Refuse a zone that is given two different labels."""
     distinct = pd.DataFrame({"zone": zones.array, "label": labels.array}).drop_duplicates()
     if len(twice := distinct.loc[distinct.duplicated("zone"), "zone"]):
         both = listing(distinct.loc[distinct["zone"] == twice.iloc[0], "label"], 4)
         raise InputError(
-            f"{name}: zone {listing(twice[:1])} has more than one label ({both}). "
-            "Keep one for each zone; a mixed zone can have a class of its own."
+            "{file}: zone {zone} has more than one label ({labels}). "
+            "Keep one for each zone; a mixed zone can have a class of its own.",
+            file=name,
+            zone=listing(twice[:1]),
+            labels=both,
         )
 
 
@@ -77,26 +93,31 @@ def _labelled_polygons(layer: gpd.GeoDataFrame, crs: CRS, options: ReadOptions) 
     refuse_conflicts(first_rows, polygons["label"], source_name(layer))
     if polygons.empty:
         raise InputError(
-            f"{source_name(layer)} has no labelled polygon near the city. Check its labels and its CRS."
+            "{file} has no labelled polygon near the city. Check its labels and its CRS.",
+            file=source_name(layer),
         )
     return without_overlaps(polygons[~outlines.duplicated()])
 
 
 def _labelled_zones(table: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    name = source_name(table)
     # The user's `zone_id` may be meant for the layer of zones alone.
     names = (*filter(None, [options.column("zone_id")]), *KEY_NAMES)
     zone = find_column(table, "zone_id", names, affixes=False)
     if zone is None:
         raise InputError(
-            f"{source_name(table)} has neither polygons nor a zone_id column; its columns are: "
-            f"{listing(table.columns)}. Name one with --column zone_id=NAME."
+            "{file} has neither polygons nor a zone_id column; its columns are: {columns}. "
+            "Name one with {column}.",
+            file=name,
+            columns=listing(table.columns),
+            column=Column("zone_id"),
         )
-    refuse_rounded(table[zone], source_name(table))
+    refuse_rounded(table[zone], name)
     labels = _classes(table, _label_column(table.drop(columns=zone), options))
     rows = pd.DataFrame({"zone_id": plain_ids(table[zone]), "label": labels}).dropna()
     if rows.empty:
-        raise InputError(f"{source_name(table)} has no row with both a zone and a label. Fill some in.")
-    refuse_conflicts(rows["zone_id"], rows["label"], source_name(table))
+        raise InputError("{file} has no row with both a zone and a label. Fill some in.", file=name)
+    refuse_conflicts(rows["zone_id"], rows["label"], name)
     return rows.drop_duplicates(ignore_index=True)
 
 
@@ -107,14 +128,14 @@ def _label_column(table: pd.DataFrame, options: ReadOptions) -> str:
     if column is None and len(others) == 1 and others[0].lower() not in (*KEY_NAMES, "fid", "objectid"):
         return others[0]
     if not others:
-        raise InputError(f"{source_name(table)} has no column of labels. Add one called label.")
+        raise InputError("{file} has no column of labels. Add one called label.", file=source_name(table))
     if column is None:
         raise no_column(table, "label")
     return column
 
 
 def _are_classes(values: pd.Series) -> bool:
-    """Names or codes, not a measurement such as `share_label`."""
+    """Whether the values are names or codes, and not measurements as in `share_label`."""
     return not plain_ids(values).str.fullmatch(r"-?\d+\.\d{3,}").any()
 
 
@@ -136,12 +157,12 @@ def _classes(table: pd.DataFrame, column: str) -> pd.Series:
     spelling: dict[str, str | None] = {key: label for label, key in reversed(keys.items())}
     spelling |= {function: function for function in FUNCTIONS} | {UNIDENTIFIED: None}
     classes = labels.map({label: spelling[key] for label, key in keys.items()}).astype("str")
+    name = source_name(table)
     if classes.isna().all():
-        raise InputError(f"{source_name(table)}: the column {column!r} holds no label. Fill some in.")
-    check_limit(
-        classes.nunique(),
-        MAX_CLASSES,
-        f"{source_name(table)}: classes in {column!r}",
-        "Name the column of classes with --column label=NAME.",
-    )
+        raise InputError(
+            "{file}: the column '{column}' holds no label. Fill some in.", file=name, column=column
+        )
+    what = Message("{file}: classes in '{column}'", file=name, column=column)
+    remedy = Message("Name the column of classes with {column}.", column=Column("label"))
+    check_limit(classes.nunique(), MAX_CLASSES, what, remedy)
     return classes

@@ -14,8 +14,9 @@ import shapely
 from urbanzones.city import City, coordinates
 from urbanzones.errors import InputError, MissingInputError
 from urbanzones.io.columns import source_name
-from urbanzones.io.formats.tables import Source, check_file, describe, is_extract
-from urbanzones.io.georeference.alignment import aligned, check_anchored, datum_notes
+from urbanzones.io.formats.checks import check_file
+from urbanzones.io.formats.tables import Source, describe, is_extract
+from urbanzones.io.georeference.alignment import aligned, check_roads_datum, datum_notes
 from urbanzones.io.georeference.crs import (
     are_degrees,
     bounds_in,
@@ -24,15 +25,16 @@ from urbanzones.io.georeference.crs import (
     plane_at,
     some_vertices,
 )
-from urbanzones.io.georeference.datums import BY_ROADS
 from urbanzones.io.georeference.footprint import MARGIN, crop_roads, footprint
+from urbanzones.io.georeference.shapes import repaired
 from urbanzones.io.options import DEFAULTS, ReadOptions
 from urbanzones.io.osm.extract import CREDIT, read_extract
 from urbanzones.io.pois.reading import read_pois
-from urbanzones.io.polygons import read_boundary, read_zones, repaired
+from urbanzones.io.polygons import read_boundary, read_zones
 from urbanzones.io.roads import read_roads
+from urbanzones.messages import Message, Setting, Text
 
-CITY_DEGREES = 5
+CITY_DEGREES = 5  # no city spans more degrees of longitude or latitude; a round number
 
 
 def load_city(
@@ -46,17 +48,28 @@ def load_city(
     crop: bool = True,
     overlaid: bool = False,
 ) -> City:
-    """A city from `base` (a `City` or an extract), with each given layer in place of the base's own.
+    """Read the given layers and bring them into one metric CRS.
 
-    The study area is the boundary, or else the zones, or else the ground that the POIs cover. With `crop`,
-    POIs and roads far from it are left out. `overlaid` says that other layers, such as label polygons,
-    will follow, so that the POIs' datum must not stay open. Without `crop`, frames that all lack a CRS
-    may be in bare metres.
+    Parameters
+    ----------
+    base : City or path of an extract, optional
+        It supplies the layers that are not given.
+    pois, roads, zones, boundary : path, (Geo)DataFrame, or a list of these, optional
+        The study area is the boundary, or else the zones, or else the area that the POIs cover.
+    options : ReadOptions
+    crop : bool
+        Whether to drop POIs and roads far from the study area. If not, frames with no CRS may be in metres.
+    overlaid : bool
+        Whether other layers, such as label polygons, will follow. An unknown datum is then refused.
+
+    Returns
+    -------
+    City
     """
     if isinstance(base, City) and all(layer is None for layer in (pois, roads, zones, boundary)):
         return base
     if not crop and not options.crs:
-        pois, roads, zones = _on_a_plane(pois, roads, zones)
+        pois, roads, zones = _assume_metres(pois, roads, zones)
     own_zones, notes = (None, ()) if zones is None else read_zones(zones, options)
     outline = None if boundary is None else read_boundary(boundary, options)
     if own_zones is not None and outline is not None:
@@ -74,26 +87,28 @@ def load_city(
         crs = city.crs if city else None if own_zones is None else metric_crs(own_zones)
         overlaid = overlaid or given is not None or city is not None
         read = partial(read_pois, pois, roads=lines, options=options, crs=crs, overlaid=overlaid)
-        points, account = read(area=area)
-        datum = account.datum
-        if datum == "wgs84" and account.reasons.get("datum", "").startswith(BY_ROADS) and lines is not None:
-            check_anchored(account.source, lines, (own_zones, outline))
+        points, found = read(area=area)
+        datum = found.datum
+        if datum == "wgs84" and found.datum_choice.by_roads and lines is not None:
+            check_roads_datum(found.source, lines, (own_zones, outline))
     elif city is not None:
         points = city.pois if area is None else _inside(city.pois, area)
     else:
-        raise MissingInputError("There are no POIs. Give them with --pois, or give an OSM extract.", "pois")
+        raise MissingInputError("There are no POIs. Give {pois}, or an OSM extract.", pois=Setting("pois"))
 
     first_outline, own_roads = outline, roads is not None and not is_extract(roads)
     lines, own_zones, outline = aligned(points, datum, lines, own_zones, outline, own_roads=own_roads)
     if pois is not None and outline is not None and outline is not first_outline and crop:
-        points, account = read(area=_area(outline))
+        points, found = read(area=_area(outline))
     given = own_zones if outline is None else outline
     if pois is not None:
-        notes, inspection = notes + account.notes, account.to_dict()
+        notes, inspection = notes + found.notes, found.to_dict()
     for layer in (None if roads is None else lines, own_zones, outline):
         notes += () if layer is None else datum_notes(layer, datum)
     crs = points.crs
-    pois_name = describe(pois, "POI") if pois is not None else f"The POIs of {city and city.name}"
+    pois_name = (
+        Message("The POIs of {city}", city=city.name) if city and pois is None else describe(pois, "pois")
+    )
 
     if own_zones is not None:
         own_zones = own_zones.set_geometry(repaired(own_zones.geometry.to_crs(crs)))
@@ -101,8 +116,10 @@ def load_city(
         study_area = repaired(given.geometry.to_crs(crs)).union_all()
         if not shapely.intersects_xy(study_area, *coordinates(points).T).any():
             raise InputError(
-                f"{pois_name}: no POI lies inside {source_name(given)}, so the layers do not overlap. "
-                "Check that they are of one city, and each one's CRS."
+                "{file}: no POI lies inside {area}, so the layers do not overlap. "
+                "Check that they are of one city, and each one's CRS.",
+                file=pois_name,
+                area=source_name(given),
             )
     elif city is not None and (pois is None or city.zones is not None):
         study_area = city.boundary
@@ -130,7 +147,7 @@ def load_snapshot(source: Source, city: City, options: ReadOptions = DEFAULTS) -
     read = partial(read_pois, source, roads=city.roads, area=area, crs=city.crs, overlaid=True)
     pois = None
     if options.datum and city.roads is not None:
-        with suppress(InputError):  # the user's datum is that of the first file, so ask the roads first
+        with suppress(InputError):  # the user's datum is meant for the first file, so try the roads first
             pois, _ = read(options=replace(options, datum=None))
     if pois is None:
         pois, _ = read(options=options)
@@ -146,13 +163,13 @@ def load_snapshot(source: Source, city: City, options: ReadOptions = DEFAULTS) -
 
 
 def _roads_of(
-    pois: gpd.GeoDataFrame, name: str, roads: gpd.GeoDataFrame, area: shapely.Geometry | None
+    pois: gpd.GeoDataFrame, name: Text, roads: gpd.GeoDataFrame, area: shapely.Geometry | None
 ) -> gpd.GeoDataFrame:
     """The roads in the POIs' CRS, cut around the area if there is one."""
-    check_overlap(pois, name, roads, roads.attrs.get("source", "the roads"))
+    check_overlap(pois, name, roads, source_name(roads, Message("the roads")))
     roads = roads.to_crs(pois.crs)
     if area is not None and (roads := crop_roads(roads, area)).empty:
-        raise InputError(f"{name} and the roads do not overlap. Check that they are of one city.")
+        raise InputError("{file} and the roads do not overlap. Check that they are of one city.", file=name)
     return roads
 
 
@@ -164,23 +181,27 @@ def _base_city(base: City | str | Path | None, area: gpd.GeoSeries | None, *, re
     if not is_extract(base):
         if not Path(base).is_dir():
             check_file(Path(base))
-        raise InputError(f"{Path(base).name} is not an OSM extract. If it holds POIs, give it with --pois.")
+        raise InputError(
+            "{file} is not an OSM extract. If it holds POIs, give it as {pois}.",
+            file=Path(base).name,
+            pois=Setting("pois"),
+        )
     return read_extract(base, boundary=area)
 
 
 def _surroundings(layer: gpd.GeoSeries | gpd.GeoDataFrame) -> gpd.GeoSeries:
-    """A box around a layer, wide enough to hold what its edge zones can reach along roads."""
+    """Return a box around a layer, with a margin for the paths that leave it along roads."""
     crs = metric_crs(layer)
     box = shapely.box(*bounds_in(layer, crs)).buffer(MARGIN, join_style="mitre")
-    return gpd.GeoSeries([box], crs=crs, name=layer.attrs.get("source"))
+    return gpd.GeoSeries([box], crs=crs, name=source_name(layer, Message("the study area")))
 
 
 def _area(outline: gpd.GeoDataFrame) -> gpd.GeoSeries:
     return outline.geometry.rename(source_name(outline))
 
 
-def _on_a_plane(*layers: Any) -> Sequence[Any]:
-    """Frames that all lack a CRS are in metres, unless their numbers could be the degrees of one city."""
+def _assume_metres(*layers: Any) -> Sequence[Any]:
+    """Give a metric CRS to frames that all lack one, unless their numbers look like a city's degrees."""
     frames = [layer for layer in layers if layer is not None]
     if not all(
         isinstance(f, gpd.GeoSeries | gpd.GeoDataFrame) and not getattr(f, "crs", True) for f in frames

@@ -1,9 +1,10 @@
-"""What a user can say about files that do not speak for themselves."""
+"""The user's options for reading files: datum, CRS, encoding and columns."""
 
 import codecs
 from dataclasses import dataclass
 
 from urbanzones.errors import InputError
+from urbanzones.messages import Column, Setting
 
 DATUMS = {"wgs84": "WGS84", "gcj02": "GCJ-02", "bd09": "BD-09"}
 ROLES = (
@@ -14,7 +15,7 @@ ROLES = (
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Overrides for what the readers would otherwise work out."""
+    """Options that replace what the readers would otherwise detect."""
 
     datum: str | None = None
     """The POIs' datum, a key of `DATUMS`."""
@@ -23,18 +24,27 @@ class ReadOptions:
     encoding: str | None = None
     """The encoding of text files and shapefiles."""
     columns: tuple[tuple[str, str], ...] = ()
-    """Pairs of a role and the column that plays it. An empty name says that no column does."""
+    """Pairs of a role and the name of its column. An empty name means that no column has the role."""
 
     def __post_init__(self) -> None:
         if self.datum is not None and self.datum not in DATUMS:
-            raise InputError(f"--datum must be one of {', '.join(DATUMS)}, got {self.datum!r}.")
+            raise InputError(
+                "{datum} must be one of {datums}, got '{got}'.",
+                datum=Setting("datum"),
+                datums=tuple(DATUMS),
+                got=self.datum,
+            )
         for role, _ in self.columns:
             if role not in ROLES:
-                raise InputError(f"--column {role}=... names no role. The roles are: {', '.join(ROLES)}.")
+                raise InputError(
+                    "{given} names no role. The roles are: {roles}.", given=Column(role, "..."), roles=ROLES
+                )
         try:
             codecs.lookup(self.encoding or "utf-8")
         except LookupError as error:
-            raise InputError(f"--encoding {self.encoding!r} is not known. Give one like gbk.") from error
+            raise InputError(
+                "{given} is not known. Give one like gbk.", given=Setting("encoding", self.encoding)
+            ) from error
 
     def column(self, role: str) -> str | None:
         """The column that the user gave for a role."""

@@ -1,58 +1,31 @@
-"""The user's own zones and boundary."""
+"""Reading the user's zones and boundary."""
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
-import shapely
 
 from urbanzones.errors import InputError
 from urbanzones.io.columns import find_column, text
-from urbanzones.io.formats.tables import Source, describe, read_table, reading
+from urbanzones.io.formats.checks import reading
+from urbanzones.io.formats.tables import Source, describe, origin, read_table
 from urbanzones.io.georeference.geometry import locate
+from urbanzones.io.georeference.shapes import repaired
 from urbanzones.io.ids import ID_NAMES, LOOSE_ID_NAMES, refuse_rounded
 from urbanzones.io.options import DEFAULTS, ReadOptions
 from urbanzones.limits import MAX_ZONES, check_limit
-
-
-def repaired(shapes: gpd.GeoSeries) -> gpd.GeoSeries:
-    """Valid flat polygons, one for each shape. A closed line is an outline; what has no area is missing."""
-    result = np.array(shapes.array)
-    if shapely.has_z(result).any():
-        result = shapely.force_2d(result)
-    rings = (shapely.get_type_id(result) == 1) & shapely.is_closed(result)
-    result[rings] = shapely.build_area(result[rings])
-    for row in np.flatnonzero(~shapely.is_valid(result) | ~np.isin(shapely.get_type_id(result), (3, 6))):
-        valid = shapely.make_valid(result[row], method="structure", keep_collapsed=False)
-        parts = shapely.get_parts(valid)
-        result[row] = shapely.union_all(parts[shapely.area(parts) > 0])
-    result[~(shapely.area(result) > 0)] = None
-    return gpd.GeoSeries(result, index=shapes.index, crs=shapes.crs)
-
-
-def without_overlaps(land: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """Where land uses overlap the smaller one holds: a school inside a residential area is a school."""
-    land = land.iloc[np.argsort(land.area.to_numpy(), kind="stable")].reset_index(drop=True)
-    whole = np.asarray(land.geometry.array)
-    large, small = shapely.STRtree(whole).query(whole, predicate="intersects")
-    large, small = large[small < large], small[small < large]
-    overlap = ~shapely.touches(whole[large], whole[small])
-    shapes = whole.copy()
-    for row, inside in pd.Series(small[overlap]).groupby(large[overlap]):
-        shapes[row] = whole[row].difference(shapely.union_all(whole[inside]))
-    land = land.set_geometry(repaired(gpd.GeoSeries(shapes, crs=land.crs)))
-    return land[land.geometry.notna()].reset_index(drop=True)
+from urbanzones.messages import Column, Message
 
 
 def _read_polygons(source: Source, role: str, options: ReadOptions) -> gpd.GeoDataFrame:
     name = describe(source, role)
     table = read_table(source, options, role=role)
-    check_limit(len(table), MAX_ZONES, f"{name}: polygons", "Use larger zones or a smaller area.")
+    remedy = Message("Use larger zones or a smaller area.")
+    check_limit(len(table), MAX_ZONES, Message("{file}: polygons", file=name), remedy)
     with reading(name):
         layer = locate(table, options)
         layer = layer.set_geometry(repaired(layer.geometry))
     if layer.geometry.isna().all():
-        raise InputError(f"{name} holds no polygons. Give the {role} as a polygon layer.")
-    layer.attrs = {"source": name, "datum": layer.attrs["datum"]}
+        raise InputError("{file} holds no polygons. Give a polygon layer.", file=name)
+    layer.attrs = origin(source, role) | {"datum": layer.attrs["datum"]}
     return layer
 
 
@@ -64,12 +37,14 @@ def read_boundary(source: Source, options: ReadOptions = DEFAULTS) -> gpd.GeoDat
     return outline
 
 
-def read_zones(source: Source, options: ReadOptions = DEFAULTS) -> tuple[gpd.GeoDataFrame, tuple[str, ...]]:
-    """Valid polygons with a unique `zone_id`, in the source's own CRS, and notes on what was mended."""
+def read_zones(
+    source: Source, options: ReadOptions = DEFAULTS
+) -> tuple[gpd.GeoDataFrame, tuple[Message, ...]]:
+    """Read valid polygons with a unique `zone_id`, in the source's own CRS, with notes on any repairs."""
     name, layer = describe(source, "zones"), _read_polygons(source, "zones", options)
     notes = []
     if empty := int(layer.geometry.isna().sum()):
-        notes.append(f"{name}: left out {empty:,} zones that have no area.")
+        notes.append(Message("{file}: left out {count:,} zones that have no area.", file=name, count=empty))
         layer = layer[layer.geometry.notna()]
     column = find_column(layer, "zone_id", ID_NAMES, options, affixes=False) or find_column(
         layer, "zone_id", (*LOOSE_ID_NAMES, "objectid"), options, affixes=False,
@@ -78,7 +53,11 @@ def read_zones(source: Source, options: ReadOptions = DEFAULTS) -> tuple[gpd.Geo
     ids = layer[column] if column else layer.index.to_series()
     if blank := int((ids.isna() | ids.isin([""])).sum()):
         raise InputError(
-            f"{name}: {blank:,} zones have no {column}. Fill it in, or give --column zone_id=NAME."
+            "{file}: {count:,} zones have no {name}. Fill it in, or name another column with {column}.",
+            file=name,
+            count=blank,
+            name=column,
+            column=Column("zone_id"),
         )
     if pd.api.types.is_float_dtype(ids) and (ids % 1 == 0).all():
         ids = ids.astype("int64")
@@ -87,7 +66,14 @@ def read_zones(source: Source, options: ReadOptions = DEFAULTS) -> tuple[gpd.Geo
     zones = gpd.GeoDataFrame({"zone_id": ids}, geometry=layer.geometry)
     if repeats := int(ids.duplicated().sum()):
         refuse_rounded(ids, name)
-        notes.append(f"{name}: joined {repeats:,} polygons to others with the same {column}.")
+        notes.append(
+            Message(
+                "{file}: joined {count:,} polygons to others with the same {column}.",
+                file=name,
+                count=repeats,
+                column=column,
+            )
+        )
         zones = zones.dissolve("zone_id", sort=False, as_index=False)
     zones = zones.reset_index(drop=True)
     zones.attrs = layer.attrs

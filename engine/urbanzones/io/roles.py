@@ -1,10 +1,11 @@
-"""What a dropped file is for."""
+"""Guessing the role of each file that the user drops on the page."""
 
 import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+import geopandas as gpd
 import pandas as pd
 
 from urbanzones.errors import InputError
@@ -16,13 +17,13 @@ from urbanzones.io.georeference.position_columns import has_positions
 from urbanzones.io.options import DEFAULTS
 from urbanzones.io.pois.categories import find_categories
 
-HEAD = 2_000
+HEAD = 2_000  # the rows that are read from each file; a round number
 LABELS = ("label", "function", "land_use", "zoning", "功能", "功能区", "用地类型", "用地性质", "标签")
 BOUNDARY_WORDS = r"boundar|border|outline|study area|\baoi\b|边界|范围|研究区"
 
 
 def guess_roles(paths: Iterable[Path]) -> dict[Path, str]:
-    """For each file, by its first rows: extract, pois, roads, zones, boundary, labels or activity.
+    """Guess each file's role from its first rows: extract, pois, roads, zones, boundary, labels or activity.
 
     A shapefile's sidecars take its role, and a layer whose ids an activity table uses is activity too.
     A file that cannot be read counts as POIs, so that reading it says what is wrong.
@@ -71,13 +72,11 @@ def _role(table: pd.DataFrame, stem: str) -> str:
 
 
 def _shape(table: pd.DataFrame) -> str:
-    """The commonest kind of geometry. Coordinates that need an option are points all the same."""
+    """Return the most common geometry type. Coordinates that cannot be read yet count as points."""
     try:
         return " ".join(locate(table).geom_type.mode())
     except InputError:
-        return (
-            " ".join(table.geom_type.mode()) if "geometry" in table.dtypes.astype(str).to_numpy() else "Point"
-        )
+        return " ".join(table.geom_type.mode()) if isinstance(table, gpd.GeoDataFrame) else "Point"
 
 
 def _has_categories(table: pd.DataFrame) -> bool:

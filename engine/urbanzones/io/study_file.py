@@ -2,14 +2,16 @@
 
 import io
 import json
+import re
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
@@ -18,6 +20,7 @@ from urbanzones.edits import Edits, Mark
 from urbanzones.errors import InputError
 from urbanzones.io.atomic import replacing
 from urbanzones.limits import MAX_UNPACKED_BYTES, check_limit
+from urbanzones.messages import Column, Message, Setting, Text
 
 SUFFIX = ".uzs"
 VERSION = 1
@@ -37,7 +40,7 @@ class SavedStudy:
     later_pois: gpd.GeoDataFrame | None
     prior: pd.DataFrame | None
     reference_is_given: bool
-    zoning_notes: tuple[str, ...]
+    zoning_notes: tuple[Text, ...]
 
 
 def is_study_file(source: object) -> bool:
@@ -45,22 +48,23 @@ def is_study_file(source: object) -> bool:
 
 
 def pack_city(
-    city: City, *, reference_is_given: bool, zoning_notes: tuple[str, ...], **more: pd.DataFrame | None
+    city: City, *, reference_is_given: bool, zoning_notes: tuple[Text, ...], **more: pd.DataFrame | None
 ) -> dict[str, bytes]:
-    """The members that hold the data. They seldom change, so a caller can keep them between saves."""
+    """Encode the city as members of the zip. They seldom change, so a caller can keep them between saves."""
     tables = {name: getattr(city, name) for name in _CITY_LAYERS} | more
     tables["boundary"] = gpd.GeoDataFrame(geometry=[city.boundary], crs=city.crs)
     if city.activity:
         tables |= {"activity_places": city.activity.places, "activity_records": city.activity.records}
     tables = {name: table for name, table in tables.items() if table is not None}
+    activity_notes = city.activity.notes if city.activity else ()
+    notes = {"notes": city.notes, "zoning_notes": zoning_notes, "activity_notes": activity_notes}
     facts = {
         "tables": list(tables),
         "name": city.name,
         "credit": city.credit,
         "simulated": city.simulated,
-        "notes": list(map(str, city.notes)),
-        "zoning_notes": list(map(str, zoning_notes)),
-        "activity_notes": list(map(str, city.activity.notes)) if city.activity else (),
+        **{kind: list(map(str, texts)) for kind, texts in notes.items()},
+        "messages": {kind: _to_json(texts) for kind, texts in notes.items()},
         "reference_is_given": reference_is_given,
         "activity_events": bool(city.activity and city.activity.events),
     }
@@ -91,7 +95,7 @@ def write_study(
 
 
 def read_revision(path: Path) -> str:
-    """The token that every save changes."""
+    """Read the token that changes with every save."""
     with _opened(path) as (manifest, _):
         return manifest["revision"]
 
@@ -112,7 +116,7 @@ def read_study(path: Path) -> SavedStudy:
                 tables["activity_places"],
                 tables["activity_records"],
                 facts["activity_events"],
-                tuple(facts["activity_notes"]),
+                _notes(facts, "activity_notes"),
             )
         city = City(
             name=facts["name"],
@@ -121,7 +125,7 @@ def read_study(path: Path) -> SavedStudy:
             activity=activity,
             credit=facts["credit"],
             simulated=facts["simulated"],
-            notes=tuple(facts["notes"]),
+            notes=_notes(facts, "notes"),
             **{name: tables.get(name) for name in _CITY_LAYERS[1:]},
         )
         return SavedStudy(
@@ -131,7 +135,7 @@ def read_study(path: Path) -> SavedStudy:
             *_work(manifest, archive),
             later_pois=tables.get("later_pois"),
             prior=tables.get("prior"),
-            zoning_notes=tuple(facts["zoning_notes"]),
+            zoning_notes=_notes(facts, "zoning_notes"),
             reference_is_given=facts["reference_is_given"],
         )
 
@@ -142,24 +146,30 @@ def _opened(path: Path) -> Iterator[tuple[dict[str, Any], zipfile.ZipFile]]:
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
-            check_limit(
-                unpacked, MAX_UNPACKED_BYTES, f"{path.name}: unpacked bytes", "Open another copy of it."
-            )
+            what = Message("{file}: unpacked bytes", file=path.name)
+            check_limit(unpacked, MAX_UNPACKED_BYTES, what, Message("Open another copy of it."))
             manifest = json.loads(archive.read(MANIFEST))
             if manifest["version"] > VERSION:
                 raise InputError(
-                    f"{path.name} was saved by a newer urbanzones (file version {manifest['version']}; "
-                    f"this one reads up to {VERSION}). Upgrade urbanzones to open it."
+                    "{file} was saved by a newer urbanzones (file version {version}; "
+                    "this one reads up to {known}). Upgrade urbanzones to open it.",
+                    file=path.name,
+                    version=manifest["version"],
+                    known=VERSION,
                 )
             yield manifest, archive
     except InputError:
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise InputError(f"{path} cannot be opened: {error.strerror}. Check the path.") from error
+        raise InputError(
+            "{path} cannot be opened: {cause}. Check the path.", path=str(path), cause=error.strerror
+        ) from error
     except Exception as error:  # zipfile, json and pyarrow each report damage in several ways.
         cause = str(error).partition("\n")[0][:100]
         raise InputError(
-            f"{path.name} is damaged, or is no study file ({cause}). Open another copy of it."
+            "{file} is damaged, or is not a study file ({cause}). Open another copy of it.",
+            file=path.name,
+            cause=cause,
         ) from error
 
 
@@ -170,6 +180,43 @@ def _work(manifest: dict[str, Any], archive: zipfile.ZipFile) -> tuple[dict[str,
     marks = (Mark(mark["kind"], mark["label"], ground[row]) for row, mark in enumerate(manifest["marks"]))
     edits = Edits(tuple(marks), tuple((label, colour) for label, colour in manifest["colours"]))
     return dict(manifest["parameters"]), edits, manifest["revision"]
+
+
+def _to_json(value: Any) -> Any:
+    """Convert a message, or one of its values, to JSON data."""
+    if isinstance(value, Message):
+        values = {name: _to_json(part) for name, part in value.values.items()}
+        implied = Message(value.key, **value.values).about == value.about
+        about = None if implied else _to_json(value.about[0])
+        return {"key": value.key, "values": values, "severity": value.severity, "about": about}
+    if isinstance(value, Setting | Column):
+        return {name: _to_json(part) for name, part in vars(value).items()}
+    if isinstance(value, tuple | list):
+        return [_to_json(part) for part in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, int | float | None) else str(value)
+
+
+def _from_json(data: Any) -> Any:
+    if isinstance(data, list):
+        return tuple(map(_from_json, data))
+    if not isinstance(data, dict):
+        return data
+    if "key" not in data:
+        return Column(**data) if "role" in data else Setting(**data)
+    if re.search(r"\{[^}]*\d{3}", data["key"]):
+        raise ValueError("A field of this width would fill the memory.")
+    values = {name: _from_json(part) for name, part in data["values"].items()}
+    return Message(data["key"], severity=data["severity"], about=_from_json(data["about"]), **values)
+
+
+def _notes(facts: dict[str, Any], kind: str) -> tuple[Text, ...]:
+    """Return the notes as messages. If their data is absent or damaged, return them as they were worded."""
+    with suppress(LookupError, TypeError, ValueError):
+        messages = _from_json(facts["messages"][kind])
+        if len([str(message) for message in messages]) == len(facts[kind]):
+            return messages
+    return tuple(facts[kind])
 
 
 def _plain(number: Any) -> Any:

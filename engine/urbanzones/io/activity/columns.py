@@ -35,7 +35,7 @@ HOUR_HEADER = re.compile(
     r"(?i)(?P<before>.*?)(?<![\d:])(?P<hour>[01]?\d|2[0-4])(?::?00){0,2} ?(?P<half>[ap]m)?[h时点]?"
     r"(?: ?[-–~至_] ?(?P<until>\d\d?)(?::?00)?)?(?P<after>\D*)"
 )
-FEWEST_HOURS = 6
+FEWEST_HOURS = 6  # the least number of hourly columns in a series; chosen by trial
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def find_activity_columns(table: pd.DataFrame, options: ReadOptions) -> Columns:
 
 
 def day_cells(table: pd.DataFrame, column: str) -> pd.Series:
-    """The column of days, joined to its year and month, or with the yes and no of `is_weekend` in words."""
+    """Return the column of days. It is joined to a year and month, and a flag becomes workday or weekend."""
     cells = table[column]
     year, month = (
         find_column(table, "", names, affixes=False) for names in (("year", "年"), ("month", "月"))
@@ -129,9 +129,10 @@ def _hourly_columns(table: pd.DataFrame) -> dict[str, tuple[str | None, int]]:
     }
     if len(set(days.values())) < len(series):
         raise InputError(
-            f"{source_name(table)} has several series of hourly columns "
-            f"({listing(next(iter(hours)) for hours in series.values())}). "
-            "Keep one, or put workday or weekend in their names."
+            "{file} has several series of hourly columns ({columns}). "
+            "Keep one, or put workday or weekend in their names.",
+            file=source_name(table),
+            columns=listing(next(iter(hours)) for hours in series.values()),
         )
     return {column: (days[rest], hour) for rest, hours in series.items() for column, hour in hours.items()}
 
@@ -146,19 +147,19 @@ def _mostly(values: pd.Series, pattern: str) -> bool:
 
 
 def _are_stamps(values: pd.Series) -> bool:
-    """A date with a clock time."""
+    """Whether the values are dates with clock times."""
     return _mostly(values, r".*\d{2}.*[ T日]\D{0,3}\d\d?[:时点]\d")
 
 
 def _are_hours(values: pd.Series) -> bool:
-    """Hours of the day, in a column that is no rate such as `people_per_hour`."""
+    """Whether the values are hours of the day. A rate such as `people_per_hour` is not."""
     return "per" not in words(values.name) and (
         _mostly(values, r"(?i)[a-z_ ]{0,5}([01]?\d|2[0-4])(\.0+$|:?00$|$|[^\d./])") or _are_stamps(values)
     )
 
 
 def _are_times(values: pd.Series) -> bool:
-    """Clock times, with or without dates. Bare small numbers count only under a plain header."""
+    """Whether the values are times. Small whole numbers count only under a header of one word."""
     plain = len(words(values.name)) == 1
     return _mostly(values, r".*\d[:时点]|\d{10}|\d{8}[T _]\d|[3-6]\d{4}\.\d|\d+[-/.]\d+[-/.]\d+[ T_-]\d") or (
         plain and not _mostly(values, r"\d+[-/.]\d+[-/.]\d+$") and _are_hours(values)

@@ -7,7 +7,7 @@ from datetime import date
 from urbanzones.io.columns import words
 
 ALL_DAYS = "all days"
-"""The day of data that does not say which day it is of."""
+"""The day that is given to data that names no day."""
 
 WEEK = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _CHINESE_WEEK = ("一", "二", "三", "四", "五", "六", "[日天]")
@@ -25,7 +25,7 @@ _PATTERNS = {
 
 
 def named_day(name: str) -> str | None:
-    """The day that a file name, header or cell speaks of: an ISO date, "workday", "weekend" or "monday"."""
+    """Find the day in a file name, header or cell: an ISO date, "workday", "weekend" or "monday"."""
     if dated := re.search(r"(?<!\d)(20\d\d)(?:(\d\d)(\d\d)(?:\d\d){0,3}|\D(\d\d?)\D(\d\d?))(?!\d)", name):
         try:
             return date(*(int(part) for part in dated.groups() if part)).isoformat()
@@ -35,7 +35,7 @@ def named_day(name: str) -> str | None:
 
 
 def named_kind(name: str) -> str | None:
-    """`named_day`, with no regard for dates."""
+    """Find a kind of day, such as "workday" or "monday", in a name. Dates are ignored."""
     spaced = " ".join(words(name))
     return next((day for day, pattern in _PATTERNS.items() if re.search(pattern, spaced)), None)
 

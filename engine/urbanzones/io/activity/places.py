@@ -12,19 +12,20 @@ from urbanzones.io.georeference.crs import check_overlap, transform
 from urbanzones.io.georeference.datum_choice import choose_datum
 from urbanzones.io.georeference.datums import moved
 from urbanzones.io.georeference.geometry import Positions, find_positions, locate
+from urbanzones.io.georeference.shapes import repaired
 from urbanzones.io.ids import ZONE_NAMES, match_ids, plain_ids, refuse_rounded
 from urbanzones.io.labels import holds_polygons
 from urbanzones.io.options import ReadOptions
-from urbanzones.io.polygons import repaired
+from urbanzones.messages import Column, Message
 
-MAX_POINTS = 2_000_000
-FEWEST_CELLS = 25
+MAX_POINTS = 2_000_000  # more distinct points are rounded to save memory; a round number
+FEWEST_CELLS = 25  # fewer points are never read as a lattice; chosen by trial
 
 
 def own_places(
     table: pd.DataFrame, city: City, options: ReadOptions, *, maybe_grid: bool
 ) -> tuple[gpd.GeoDataFrame, np.ndarray]:
-    """The distinct shapes of a table, in the city's CRS, and each row's among them (or -1).
+    """Return a table's distinct shapes in the city's CRS, and each row's index into them (or -1).
 
     With `maybe_grid`, points on a regular lattice are taken for the centres of its cells.
     """
@@ -47,11 +48,12 @@ def own_places(
             rows = np.append(merged, -1)[rows]
         made = shapely.points(xy) if spacing is None else shapely.polygons(xy.reshape(-1, 4, 2))
         shapes = gpd.GeoSeries(made, crs=city.crs)
+    name = source_name(table)
     if shapes.isna().all():
-        raise InputError(f"{source_name(table)} has no row with a usable place. Check its coordinates.")
+        raise InputError("{file} has no row with a usable place. Check its coordinates.", file=name)
     if not shapes.intersects(city.boundary.envelope).any():
-        check_overlap(shapes, source_name(table), gpd.GeoSeries([city.boundary], crs=city.crs), "the city")
-        raise InputError(f"{source_name(table)} has no place inside the study area. Check its CRS and city.")
+        check_overlap(shapes, name, gpd.GeoSeries([city.boundary], crs=city.crs), Message("the city"))
+        raise InputError("{file} has no place inside the study area. Check its CRS and city.", file=name)
     return gpd.GeoDataFrame(geometry=shapes), np.where(np.append(shapes.notna(), False)[rows], rows, -1)
 
 
@@ -71,8 +73,12 @@ def join_columns(
     best = [pair for pair, score in scores.items() if score == max(scores.values())]
     if not best or any(not grid[key].equals(grid[best[0][1]]) for _, key in best if not scores[best[0]][0]):
         raise InputError(
-            f"{source_name(table)} ({listing(ours, 6)}) and {source_name(grid)} ({listing(theirs, 6)}) "
-            "share no one column of ids. Name it alike in both, with each id once in the layer."
+            "{file} ({ours}) and {grid} ({theirs}) share no one column of ids. "
+            "Name it alike in both, with each id once in the layer.",
+            file=source_name(table),
+            ours=listing(ours, 6),
+            grid=source_name(grid),
+            theirs=listing(theirs, 6),
         )
     return best[0]
 
@@ -80,7 +86,7 @@ def join_columns(
 def zone_places(
     table: pd.DataFrame, city: City, used: list[str], options: ReadOptions
 ) -> tuple[pd.DataFrame, np.ndarray, str]:
-    """The distinct zone ids of a table without shapes, each row's among them, and their column."""
+    """Return a table's distinct zone ids, each row's index into them, and the name of their column."""
     column = find_column(table, "place", ZONE_NAMES, options, affixes=False)
     if column is None and city.zones is not None:
         ids = city.zones["zone_id"]
@@ -89,10 +95,13 @@ def zone_places(
             check=lambda values: (match_ids(values, ids) >= 0).mean() > 0.9,
         )  # fmt: skip
     if column is None:
-        others = listing(name for name in table.columns if name not in used) or "none"
+        others = [name for name in table.columns if name not in used]
         raise InputError(
-            f"{source_name(table)} has no coordinates and no zone_id (other columns: {others}). "
-            "Give its grid layer with it, or name the zones' column with --column place=NAME."
+            "{file} has no coordinates and no zone_id (other columns: {others}). "
+            "Give its grid layer with it, or name the zones' column with {column}.",
+            file=source_name(table),
+            others=listing(others or [Message("none")]),
+            column=Column("place"),
         )
     rows, distinct = pd.factorize(table[column])
     refuse_rounded(pd.Series(distinct), source_name(table))
@@ -107,17 +116,18 @@ def _datum(
     roads: gpd.GeoDataFrame | None,
     options: ReadOptions,
 ) -> str:
-    """As for POIs, but the headers come first, since `--datum` may be meant for the POIs alone."""
+    """Choose the datum as for POIs. The headers come first, since the user's datum may be for the POIs."""
     if found.datum:
         return found.datum
     if not found.crs.is_geographic or (isinstance(table, gpd.GeoDataFrame) and table.crs):
         return "wgs84"
     try:
-        return choose_datum(xy[:: len(xy) // 5000 + 1], "", None, roads, options, overlaid=True)[0]
+        return choose_datum(xy[:: len(xy) // 5000 + 1], "", None, roads, options, overlaid=True).datum
     except InputError as error:
         raise InputError(
-            f"{source_name(table)}: the datum is unclear, and a wrong one is hundreds of metres off. "
-            "Name it in both headers, as in lon_wgs84, lon_gcj02 (AMap, Tencent) or lon_bd09 (Baidu)."
+            "{file}: the datum is unclear, and a wrong one is hundreds of metres off. "
+            "Name it in both headers, as in lon_wgs84, lon_gcj02 (AMap, Tencent) or lon_bd09 (Baidu).",
+            file=source_name(table),
         ) from error
 
 

@@ -18,12 +18,14 @@ from urbanzones.io.activity.records import all_distinct, one_per_hour, slots
 from urbanzones.io.activity.times import Moments, read_moments
 from urbanzones.io.activity.values import long_records, wide_records
 from urbanzones.io.columns import listing, source_name
-from urbanzones.io.formats.tables import Source, describe, read_parts, reading, regular
+from urbanzones.io.formats.checks import reading
+from urbanzones.io.formats.tables import Source, describe, origin, read_parts, regular
 from urbanzones.io.georeference.crs import WGS84, transform
 from urbanzones.io.georeference.geometry import find_positions
 from urbanzones.io.georeference.position_columns import has_positions
 from urbanzones.io.ids import match_ids
 from urbanzones.io.options import DEFAULTS, ReadOptions
+from urbanzones.messages import Column, Message, Text
 from urbanzones.progress import checkpoint, step
 
 ROLES = ("hour", "time", "day", "value", "place")
@@ -35,13 +37,24 @@ CLOCK_IN_NAME = (
 
 
 def read_activity(source: Source, city: City, options: ReadOptions = DEFAULTS) -> Activity:
-    """Read one or more tables of activity. A layer without times among them is the grid of their ids.
+    """Read one or more tables of activity.
 
-    A table's day is in its rows, its headers or its file name. Failing those, it stands for all days.
+    Parameters
+    ----------
+    source : path, (Geo)DataFrame, or a list of these
+        A layer without times among them is the grid that the other tables refer to by id.
+    city : City
+        It gives the CRS, the time zone and the zone ids.
+    options : ReadOptions
+
+    Returns
+    -------
+    Activity
+        The day comes from a table's rows, headers or file name. If none names it, it is "all days".
     """
     name, parts = describe(source, "activity"), read_parts(source, options, role="activity")
-    with step("Reading the activity") as progress, reading(name):
-        parts = _stack_snapshots([_without_total(regular(part)) for part in parts], name)
+    with step(Message("Reading the activity")) as progress, reading(name):
+        parts = _stack_snapshots([_without_total(regular(part)) for part in parts], source)
         progress.total = len(parts)
         tables, layers = [], []
         for part in parts:
@@ -56,13 +69,11 @@ def read_activity(source: Source, city: City, options: ReadOptions = DEFAULTS) -
             raise _no_time(parts[0])
         if len(layers) > 1:
             names = listing(map(source_name, layers))
-            raise InputError(f"{names} all have places but no times. Give one grid layer.")
+            raise InputError("{files} all have places but no times. Give one grid layer.", files=names)
         grid = layers[0] if layers else None
-        cells = (
-            None
-            if grid is None
-            else own_places(grid, city, _options_for(grid, parts, options), maybe_grid=True)
-        )
+        cells = None
+        if grid is not None:
+            cells = own_places(grid, city, _options_for(grid, parts, options), maybe_grid=True)
         found = []
         for table, columns, own in tables:
             found.append(_read(table, columns, city, own, grid, cells))
@@ -71,11 +82,11 @@ def read_activity(source: Source, city: City, options: ReadOptions = DEFAULTS) -
 
 
 def _without_total(table: pd.DataFrame) -> pd.DataFrame:
-    """Without the row of sums that a spreadsheet ends with."""
+    """Drop the row of sums at the end of a spreadsheet."""
     return table.iloc[:-1] if re.fullmatch(TOTAL, str(table.iloc[-1, 0])) else table
 
 
-def _stack_snapshots(parts: list[pd.DataFrame], name: str) -> list[pd.DataFrame]:
+def _stack_snapshots(parts: list[pd.DataFrame], source: Source) -> list[pd.DataFrame]:
     """Files of one moment each, such as heat_20200603_08.csv, become one table with a column of times."""
     snapshots, others = [], []
     for part in parts:
@@ -88,19 +99,22 @@ def _stack_snapshots(parts: list[pd.DataFrame], name: str) -> list[pd.DataFrame]
     if len(snapshots) < 2:
         return parts
     stacked = pd.concat(snapshots, ignore_index=True)
-    stacked.attrs = {"source": name, "stem": ""}
+    stacked.attrs = origin(source, "activity") | {"stem": ""}
     return [stacked, *others]
 
 
 def _no_time(table: pd.DataFrame) -> InputError:
     return InputError(
-        f"{source_name(table)} has no hourly columns and no column of times; its columns are: "
-        f"{listing(table.columns)}. Name one with --column time=NAME."
+        "{file} has no hourly columns and no column of times; its columns are: {columns}. "
+        "Name one with {column}.",
+        file=source_name(table),
+        columns=listing(table.columns),
+        column=Column("time"),
     )
 
 
 def _options_for(table: pd.DataFrame, parts: list[pd.DataFrame], options: ReadOptions) -> ReadOptions:
-    """The user's columns, less those that are meant for the POIs or for another of the activity files."""
+    """Drop the user's column names that are meant for the POIs or for another activity file."""
 
     def applies(role: str, column: str) -> bool:
         return not column or column in table or (role in ROLES and not any(column in part for part in parts))
@@ -129,27 +143,35 @@ def _read(
         spatial = [column]
     checkpoint()
     rest = table.drop(columns=spatial, errors="ignore")
-    skipped = {"have no known place": int((place < 0).sum())}
-    if (place < 0).any():
+    name, notes, untimed = source_name(table), [], 0
+    if unplaced := int((place < 0).sum()):
+        notes.append(
+            Message(
+                "{file}: {count:,} of {rows:,} rows have no known place, and are left out.",
+                file=name,
+                count=unplaced,
+                rows=len(table),
+            )
+        )
         rest, place = rest[place >= 0], place[place >= 0]
     moments = _moments(rest, columns, city)
     checkpoint()
     if columns.hourly:
         records, events = wide_records(rest, columns, place, moments.day), False
     else:
-        records, events, skipped["have no time or no value"] = long_records(
-            rest, columns, place, moments, options
-        )
+        records, events, untimed = long_records(rest, columns, place, moments, options)
     if records.empty:
-        raise InputError(
-            f"{source_name(table)} has no row with a place, a time and a value. Check its cells."
+        raise InputError("{file} has no row with a place, a time and a value. Check its cells.", file=name)
+    if untimed:
+        notes.append(
+            Message(
+                "{file}: {count:,} of {rows:,} rows have no time or no value, and are left out.",
+                file=name,
+                count=untimed,
+                rows=len(table),
+            )
         )
-    notes = tuple(
-        f"{source_name(table)}: {count:,} of {len(table):,} rows {reason}, and are left out."
-        for reason, count in skipped.items()
-        if count
-    )
-    return Activity(places, records, events, notes)
+    return Activity(places, records, events, tuple(notes))
 
 
 def _time_zone(city: City) -> str:
@@ -171,21 +193,25 @@ def _moments(table: pd.DataFrame, columns: Columns, city: City) -> Moments:
         day = read(day_cells(table, columns.day)).day
         if not len(day.categories):
             raise InputError(
-                f"{source_name(table)}: the column {columns.day!r} does not say which days are workdays. "
-                "Write dates, names of days, or workday and weekend."
+                "{file}: the column '{column}' does not say which days are workdays. "
+                "Write dates, names of days, or workday and weekend.",
+                file=source_name(table),
+                column=columns.day,
             )
     else:
         day = pd.Categorical.from_codes(np.zeros(n, np.int8), [named_day(table.attrs["stem"]) or ALL_DAYS])
     return Moments(day, clock.second)
 
 
-def _joined(parts: list[Activity], name: str) -> Activity:
+def _joined(parts: list[Activity], name: Text) -> Activity:
     """Several files as one. A place that is in more than one of them is one place."""
     if len(parts) == 1:
         return parts[0]
     kinds = {(part.events, "zones" if "zone_id" in part.places else part.places.area.any()) for part in parts}
     if len(kinds) > 1:
-        raise InputError(f"{name} mix kinds of activity, such as a grid and events. Give one kind at a time.")
+        raise InputError(
+            "{files} mix kinds of activity, such as a grid and events. Give one kind at a time.", files=name
+        )
     days = union_categoricals([part.records["day"] for part in parts])
     places = pd.concat([part.places for part in parts], ignore_index=True)
     same, _ = pd.factorize(
@@ -200,8 +226,9 @@ def _joined(parts: list[Activity], name: str) -> Activity:
         len(days.categories) > 1 or not (parts[0].events or all_distinct(slots(records, "hour")))
     ):
         raise InputError(
-            f"{name}: not every file says which day it is of. "
-            "Put workday, weekend or the date in each file's name, or in a column called day."
+            "{files}: not every file says which day it is of. "
+            "Put workday, weekend or the date in each file's name, or in a column called day.",
+            files=name,
         )
     return Activity(
         places.iloc[np.unique(same, return_index=True)[1]].reset_index(drop=True),

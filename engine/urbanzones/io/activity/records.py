@@ -5,10 +5,11 @@ import pandas as pd
 
 from urbanzones.errors import InputError
 from urbanzones.io.activity.times import HOUR
+from urbanzones.messages import Column, Text
 
 
 def slots(records: pd.DataFrame, time: str) -> pd.Index:
-    """One integer for each place, day and time."""
+    """Encode each record's place, day and time as one integer."""
     day = records["day"].array
     visit = records["place"].to_numpy(np.int64) * (len(day.categories) + 1) + day.codes
     return pd.Index(visit * 2**17 + records[time].to_numpy())
@@ -18,7 +19,7 @@ def all_distinct(keys: pd.Index) -> bool:
     return bool(np.diff(np.sort(keys)).all())
 
 
-def without_repeats(records: pd.DataFrame, name: str) -> pd.DataFrame:
+def without_repeats(records: pd.DataFrame, name: Text) -> pd.DataFrame:
     """A reading that is written twice counts once. Two different ones for one place and time are refused."""
     if all_distinct(slots(records, "second")):
         return records
@@ -32,8 +33,12 @@ def without_repeats(records: pd.DataFrame, name: str) -> pd.DataFrame:
     if len(twice) and not (at_night and twice["day"].iloc[0][0].isdigit()):
         day, hour = twice["day"].iloc[0], twice["second"].iloc[0] // HOUR
         raise InputError(
-            f"{name}: some readings repeat a place and time with another value ({day}, {hour}:00). "
-            "Sum or average them, or name the column that tells their days apart with --column day=NAME."
+            "{file}: some readings repeat a place and time with another value ({day}, {hour}:00). "
+            "Sum or average them, or name the column that tells their days apart with {column}.",
+            file=name,
+            day=day,
+            hour=hour,
+            column=Column("day"),
         )
     return records
 

@@ -1,4 +1,4 @@
-"""Cells of dates and times, however they are spelled, as local days and clock times."""
+"""Reading dates and times in many spellings as local days and clock times."""
 
 import re
 from collections.abc import Callable
@@ -24,6 +24,7 @@ MOMENT = (
     r"(?P<rest> ?[-–~至] ?\d\d?[:时点]\d*| ?(?:Z|UTC|[A-Z]{2,3}T)? ?(?:[-+]\d[\d:]*)?)$"
 )
 UTC = r"(?i) ?(Z|UTC|GMT|(UTC|GMT)? ?[-+]00?:?(00)?)"
+# Each pair rewrites a less common spelling into one that `MOMENT` matches.
 REWRITES = (
     (r"^(.*) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})$", r"\1 \3 \2"),
     (r"^(?i:h|hr|hour|t)?[ _]?(\d\d?)(?:\.0+)?(?: ?[-–~至] ?\d\d?)? ?(?:h|时|点)?$", r"\1:00"),
@@ -81,11 +82,7 @@ def _read_spellings(cells: pd.Series) -> tuple[np.ndarray, np.ndarray, np.ndarra
         (r"1\d{12}(\.\d+)?", 1e-3, 0),
         (r"[3-6]\d{4}(\.\d+)?", DAY, EXCEL_EPOCH),
     ):
-        if (
-            len(filled)
-            and filled.head(20).str.fullmatch(pattern).all()
-            and filled.str.fullmatch(pattern).all()
-        ):
+        if len(filled) and all(some.str.fullmatch(pattern).all() for some in (filled.head(20), filled)):
             days, seconds = np.divmod((cells.astype(float).to_numpy() * scale).round(1), DAY)
             seconds = np.nan_to_num(seconds, nan=-1).astype(int)
             return days + start, seconds, np.full(len(cells), not start), cells.where(cells.isna())
@@ -128,7 +125,7 @@ def _split(cells: pd.Series) -> pd.DataFrame:
 def _read_dates(
     spellings: list[str], cells: pd.Series
 ) -> tuple[np.ndarray, pd.api.extensions.ExtensionArray]:
-    """Days since 1970, and kinds of day. The order of day and month is settled for the whole column."""
+    """Days since 1970, and kinds of day. The order of day and month is chosen for the whole column."""
     if len(spellings) > 40_000:
         raise _unreadable(cells, spellings[0])
     days, kinds = np.full((2, len(spellings)), np.nan), []
@@ -142,8 +139,11 @@ def _read_dates(
     differ = np.flatnonzero(dated & (days[0] != days[1]))
     if len(differ) and fits[0] == fits[1]:
         raise InputError(
-            f"{source_name(cells)}: in column {cells.name!r}, {spellings[differ[0]]!r} and the other dates "
-            "do not settle whether the day or the month comes first. Write them as YYYY-MM-DD."
+            "{file}: in column '{column}', '{cell}' and the other dates do not settle whether the day or "
+            "the month comes first. Write them as YYYY-MM-DD.",
+            file=source_name(cells),
+            column=cells.name,
+            cell=spellings[differ[0]],
         )
     return days[0 if fits[0] else 1], pd.array(kinds, "str")
 
@@ -168,6 +168,9 @@ def _date(spelling: str, *, day_first: bool) -> float:
 
 def _unreadable(cells: pd.Series, cell: str) -> InputError:
     return InputError(
-        f"{source_name(cells)}: {cell[:40]!r} in column {cells.name!r} is no date, time or kind of day. "
-        "Write it like 2024-03-31 08:00, 8, or workday."
+        "{file}: '{cell}' in column '{column}' is no date, time or kind of day. "
+        "Write it like 2024-03-31 08:00, 8, or workday.",
+        file=source_name(cells),
+        cell=cell[:40],
+        column=cells.name,
     )

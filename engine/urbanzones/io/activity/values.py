@@ -10,10 +10,11 @@ from urbanzones.io.activity.records import by_hour, slots, without_repeats
 from urbanzones.io.activity.times import HOUR, Moments
 from urbanzones.io.columns import is_numeric, listing, numbers, sample, source_name, words
 from urbanzones.io.options import ReadOptions
+from urbanzones.messages import Column
 
 
 def _values(cells: pd.Series) -> np.ndarray:
-    """Numbers. Anything else is a gap, and so is a negative number, the usual mark for no data."""
+    """Read cells as numbers. Other cells are gaps, and so are negative numbers, which often mean no data."""
     values = numbers(cells).to_numpy()
     return np.where(np.isfinite(values) & (values >= 0), values, np.nan)
 
@@ -44,8 +45,11 @@ def long_records(
     records = pd.DataFrame({"place": place, "day": moments.day, "second": moments.second})
     if not (moments.second > 0).any() and (moments.second < 0).any():
         raise InputError(
-            f"{source_name(table)}: the column {columns.clock!r} holds no times of day. "
-            "Give hourly data, or name another column with --column time=NAME."
+            "{file}: the column '{name}' holds no times of day. "
+            "Give hourly data, or name another column with {column}.",
+            file=source_name(table),
+            name=columns.clock,
+            column=Column("time"),
         )
     # A spreadsheet writes midnight as the bare date.
     records["second"] = records["second"].mask(
@@ -69,13 +73,13 @@ def long_records(
 
 
 def _leaves_out_zeros(records: pd.DataFrame, value: str) -> bool:
-    """Whether there is no row where nothing happened: in a tally with many ones, or at scattered places."""
+    """Whether rows with a zero were left out. The signs are counts with many ones, or scattered places."""
     values = records["value"]
     return (are_counts(value) and values.min() == 1 and (values == 1).mean() > 0.1) or _scattered(records)
 
 
 def _scattered(records: pd.DataFrame) -> bool:
-    """Whether the usual place is seen in under a quarter of the hours."""
+    """Whether the average place has records for less than a quarter of the hours."""
     n_places, n_hours = (
         np.count_nonzero(np.bincount(key)) for key in (records["place"], records["second"] // HOUR + 1)
     )
@@ -83,7 +87,7 @@ def _scattered(records: pd.DataFrame) -> bool:
 
 
 def _only_numbers(table: pd.DataFrame, columns: Columns, records: pd.DataFrame) -> str | None:
-    """The values of a table with one row for each place and time, under a name that is not known."""
+    """Find the column of values when its name is unknown. It must be the only other column of numbers."""
     spare = [
         column
         for column in table.columns
@@ -96,12 +100,17 @@ def _only_numbers(table: pd.DataFrame, columns: Columns, records: pd.DataFrame) 
         n_places, n_times = records["place"].nunique(), slots(records.assign(place=0), "second").nunique()
         if min(n_places, n_times) > 1 and len(keys) == n_places * n_times:
             raise InputError(
-                f"{source_name(table)} has one row for each place and time, but no numbers. Add the values."
+                "{file} has one row for each place and time, but no numbers. Add the values.",
+                file=source_name(table),
             )
         return None
     if len(spare) > 1:
         raise InputError(
-            f"{source_name(table)}: any of {listing(spare)} could hold the activity. "
-            "Name it with --column value=NAME, or give --column value= to count the rows."
+            "{file}: any of {columns} could hold the activity. "
+            "Name it with {column}, or count the rows with {empty} left empty.",
+            file=source_name(table),
+            columns=listing(spare),
+            column=Column("value"),
+            empty=Column("value", ""),
         )
     return spare[0]

@@ -1,4 +1,4 @@
-"""Fetching a file once: with progress, a few patient retries, and a refusal that says what to do."""
+"""Downloading a file once, with progress, retries and a clear error."""
 
 import time
 from collections.abc import Callable
@@ -9,47 +9,40 @@ from threading import Thread
 from typing import TypeVar
 from urllib.parse import urlsplit
 
-from urbanzones import limits
+import requests
+from urllib3 import BaseHTTPResponse, Retry
+from urllib3.exceptions import ResponseError
+
 from urbanzones.errors import InputError
 from urbanzones.folders import downloads_folder
+from urbanzones.limits import MAX_FILE_BYTES, check_limit
+from urbanzones.messages import Message
 from urbanzones.progress import checkpoint, step
 
 T = TypeVar("T")
 
-USER_AGENT = "urbanzones (urban functional zone analysis; Python)"
-CONNECT_SECONDS = 5
-READ_SECONDS = 30
+HEADERS = {"User-Agent": "urbanzones (urban functional zone analysis; Python)", "Accept-Language": "en"}
+CONNECT_SECONDS, READ_SECONDS = 5, 30  # round numbers
 BUSY = (429, 502, 503, 504)
-PAUSES = (15, 30)
-"""Seconds before each retry, unless a busy service asks for another time."""
-LONGEST_PAUSE = 90
+PAUSE = 30  # the least seconds before a retry, which Overpass asks for after a 429
+LONGEST_PAUSE = 90  # a service that asks for a longer pause is not tried again; a round number
 
 
-def patiently(request: Callable[[], T], url: str, remedy: str) -> T:
-    """Make a request, and again after each of `PAUSES` if the service is busy. Nothing else is retried."""
-    import requests
+class _SlowRetry(Retry):
+    """Pauses before the first retry too, which `Retry` does not, and lets the user cancel the pause."""
 
-    host, pauses = urlsplit(url).hostname, list(PAUSES)
-    while True:
-        try:
-            return _cancellable(request)
-        except requests.HTTPError as error:
-            assert error.response is not None
-            status, asked = error.response.status_code, error.response.headers.get("Retry-After", "")
-            if status not in BUSY:
-                raise InputError(f"{host} refused the request (HTTP {status}). {remedy}") from error
-            if not pauses or (asked.isdecimal() and int(asked) > LONGEST_PAUSE):
-                raise InputError(f"{host} is too busy (HTTP {status}). Try again later. {remedy}") from error
-            usual = pauses.pop(0)
-            _wait(int(asked) if asked.isdecimal() else usual, f"Waiting for {host}, which is busy")
-        except requests.Timeout as error:
-            raise InputError(f"{host} did not answer in time. Check the connection. {remedy}") from error
-        except requests.RequestException as error:
-            raise InputError(f"Could not download from {host}. Check the connection. {remedy}") from error
+    def sleep(self, response: BaseHTTPResponse | None = None) -> None:
+        seconds = max(PAUSE, (response and self.get_retry_after(response)) or 0)
+        if seconds > LONGEST_PAUSE:
+            raise ResponseError(f"Retry-After is {seconds} seconds")
+        with step(Message("Waiting for the service, which is busy"), seconds) as progress:
+            while progress.done < seconds:
+                time.sleep(0.2)
+                progress.advance(0.2)
 
 
 def _cancellable(request: Callable[[], T]) -> T:
-    """A socket cannot be interrupted while it waits, so it waits on a thread that can be left behind."""
+    """Run a request on a thread. A waiting socket cannot be interrupted, but a thread can be abandoned."""
     outcome: Future[T] = Future()
 
     def run() -> None:
@@ -64,60 +57,67 @@ def _cancellable(request: Callable[[], T]) -> T:
     return outcome.result()
 
 
-def _wait(seconds: float, title: str) -> None:
-    with step(title, seconds) as progress:
-        while progress.done < seconds:
-            time.sleep(0.2)
-            progress.advance(0.2)
-
-
 def download(
     url: str,
     name: str,
     *,
-    title: str,
-    remedy: str,
+    title: Message,
+    remedy: Message,
     checksum: str | None = None,
-    check: Callable[[Path], None] = lambda path: None,
-    patience: float = 0,
+    check: Callable[[Path], object] = lambda path: None,
+    delay: float = 0,
+    work_seconds: float = 0,
 ) -> Path:
-    """The file `name` in the downloads folder, fetched unless it is there.
+    """Return the file `name` in the downloads folder, and download it first if it is not there.
 
-    Only a whole file that has the `checksum` and passes `check` is kept. `patience` is how many seconds the
-    service may work before it answers.
+    Only a complete file that has the `checksum` and passes `check` is kept. The request is sent after
+    `delay` seconds, and the service may take `work_seconds` to start its reply. `remedy` ends each error.
     """
     import pooch
-    import requests
 
     def stream(url: str, draft: str, _: object) -> None:
-        timeout = (CONNECT_SECONDS, READ_SECONDS + patience)
-        with (
-            step(title) as progress,
-            requests.get(url, headers={"User-Agent": USER_AGENT}, timeout=timeout, stream=True) as reply,
-            Path(draft).open("wb") as file,
-        ):
-            reply.raise_for_status()
+        retry = _SlowRetry(total=2, connect=0, read=False, other=0, status_forcelist=BUSY)
+        with step(title) as progress, requests.Session() as session, Path(draft).open("wb") as file:
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+            time.sleep(delay)
+            timeout = (CONNECT_SECONDS, READ_SECONDS + work_seconds)
+            reply = session.get(url, headers=HEADERS, timeout=timeout, stream=True)
+            if not reply.ok:
+                raise refusal(
+                    Message(
+                        "{host} refused the request (HTTP {status}).", host=host, status=reply.status_code
+                    )
+                )
             if "Content-Encoding" not in reply.headers:
                 progress.total = int(reply.headers.get("Content-Length", 0)) or None
             for block in reply.iter_content(2**16):
                 progress.advance(file.write(block))
-                limits.check_limit(progress.done, limits.MAX_FILE_BYTES, f"{name}: bytes", remedy)
+                check_limit(progress.done, MAX_FILE_BYTES, Message("{file}: bytes", file=name), remedy)
         check(Path(draft))
 
+    def refusal(problem: Message) -> InputError:
+        return InputError("{problem} {remedy}", problem=problem, remedy=remedy)
+
+    host = urlsplit(url).hostname
     pooch.get_logger().setLevel("WARNING")
     try:
         return Path(
-            patiently(
-                lambda: pooch.retrieve(url, checksum, name, downloads_folder(), downloader=stream),
-                url,
-                remedy,
-            )
+            _cancellable(lambda: pooch.retrieve(url, checksum, name, downloads_folder(), downloader=stream))
         )
     except InputError:
         raise
+    except (requests.exceptions.RetryError, ResponseError) as error:
+        raise refusal(Message("{host} is too busy. Try again later.", host=host)) from error
+    except requests.Timeout as error:
+        raise refusal(Message("{host} did not answer in time. Check the connection.", host=host)) from error
+    except requests.RequestException as error:
+        raise refusal(Message("Could not download from {host}. Check the connection.", host=host)) from error
     except ValueError as error:
-        raise InputError(f"{name} arrived damaged: its checksum is wrong. Try again. {remedy}") from error
+        raise refusal(Message("{file} arrived with a wrong checksum. Try again.", file=name)) from error
     except OSError as error:
         raise InputError(
-            f"Could not save {name} ({error.strerror}). Free some space, or set URBANZONES_HOME elsewhere."
+            "Could not save {file} ({cause}). Free some space, or set URBANZONES_HOME elsewhere.",
+            file=name,
+            cause=error.strerror,
         ) from error

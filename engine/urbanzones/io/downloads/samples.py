@@ -5,6 +5,7 @@ from pathlib import Path
 
 from urbanzones.errors import InputError
 from urbanzones.io.downloads.fetching import download
+from urbanzones.messages import Message
 
 HOST = "https://raw.githubusercontent.com"
 SAMPLES = {
@@ -29,13 +30,19 @@ SAMPLES = {
 def fetch_sample(name: str) -> Path:
     """A sample city's extract, downloaded on first use. `URBANZONES_SAMPLES_URL` names a mirror."""
     if name not in SAMPLES:
-        raise InputError(f"There is no sample called {name!r}. The samples are {', '.join(SAMPLES)}.")
+        raise InputError(
+            "There is no sample called '{name}'. The samples are {samples}.",
+            name=name,
+            samples=tuple(SAMPLES),
+        )
     path, checksum = SAMPLES[name]
     host = os.environ.get("URBANZONES_SAMPLES_URL") or HOST
     return download(
         f"{host.rstrip('/')}/{path}",
         f"{name}.osm.pbf",
-        title=f"Downloading {name.title()}",
+        title=Message("Downloading {city}", city=name.title()),
         checksum=f"sha256:{checksum}",
-        remedy="Or open the simulated city or your own files; URBANZONES_SAMPLES_URL names a mirror.",
+        remedy=Message(
+            "Or open the simulated city or your own files; URBANZONES_SAMPLES_URL names a mirror."
+        ),
     )

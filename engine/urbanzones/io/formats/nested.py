@@ -6,54 +6,32 @@ import re
 from contextlib import suppress
 from typing import Any
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
 
 from urbanzones.io.columns import sample, text
-from urbanzones.io.georeference.crs import WGS84
+from urbanzones.io.formats.vectors import read_geojson
 
-QUOTED_NUMBER = re.compile(r'"(-?\d[\d.]*)"')
+GEOJSON_TYPES = ("FeatureCollection", "Feature", "Polygon", "MultiPolygon")
 SPACE = re.compile(r"[\s\x1e]*")
 RECORD = r"""\{\s*["'].*\}$"""
 RECORD_COLUMNS = {"location", "detail_info", "ad_info", "names", "categories", "taxonomy"}
-LONGEST_RECORD = 100_000
+LONGEST_RECORD = 100_000  # characters; a round number that bounds the time to parse one cell
 
 
 def read_json(content: str) -> pd.DataFrame:
-    """GeoJSON, or the records that a provider's service returns: one reply, or many in a list or in lines."""
+    """Read GeoJSON, or a provider's replies. A file may hold several documents, in a list or in lines."""
     documents, end = [], 0
     while (start := SPACE.match(content, end).end()) < len(content):  # type: ignore[union-attr]
         document, end = json.JSONDecoder().raw_decode(content, start)
         documents += document if isinstance(document, list) else [document]
-    if not documents or documents[0].get("type") not in (
-        "FeatureCollection",
-        "Feature",
-        "Polygon",
-        "MultiPolygon",
-    ):
-        return _osm_columns(pd.DataFrame([record for document in documents for record in _records(document)]))
-    features = [
-        feature
-        for document in documents
-        for feature in document.get(
-            "features", [document if "geometry" in document else {"geometry": document}]
-        )
-    ]
-    table = pd.DataFrame([feature.get("properties") or {} for feature in features], dtype=object)
-    if "id" not in table and all("id" in feature for feature in features):
-        table["id"] = [feature["id"] for feature in features]
-    shapes = [QUOTED_NUMBER.sub(r"\1", json.dumps(feature.get("geometry"))) for feature in features]
-    return gpd.GeoDataFrame(
-        table.drop(columns="geometry", errors="ignore").infer_objects(),
-        geometry=shapely.from_geojson(np.array(shapes, dtype=object), on_invalid="ignore"),
-        crs=(documents[0].get("crs") or {}).get("properties", {}).get("name", WGS84),
-    )
+    if documents and documents[0].get("type") in GEOJSON_TYPES:
+        return read_geojson(documents)
+    return _osm_columns(pd.DataFrame([record for document in documents for record in _records(document)]))
 
 
 def _records(document: dict[str, Any]) -> list[Any]:
-    """A reply's list of records. A document that has a name or a place is a record itself."""
+    """Return the list of records in a reply. A document with a name or a position is itself a record."""
     lists = [
         value
         for value in document.values()
@@ -65,7 +43,7 @@ def _records(document: dict[str, Any]) -> list[Any]:
 
 
 def _osm_columns(table: pd.DataFrame) -> pd.DataFrame:
-    """Overpass's elements with a column for each tag, and a way's centre as its place."""
+    """Give Overpass's elements a column for each tag. The position of a way is its centre."""
     if not {"type", "id", "tags"} <= set(table.columns):
         return table
     elements = table[table["tags"].notna()].reset_index(drop=True)
@@ -98,7 +76,7 @@ def _joined(cell: object) -> object:
 
 
 def with_records(table: pd.DataFrame) -> pd.DataFrame:
-    """Read back the providers' records that were saved as text, for `flatten` to spread."""
+    """Parse the cells in which a provider's nested record was saved as text."""
     for name in RECORD_COLUMNS & set(table.columns):
         if (
             pd.api.types.is_string_dtype(table[name])
@@ -109,7 +87,7 @@ def with_records(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _record(cell: object) -> object:
-    """A record as JSON or as Python prints it."""
+    """Parse a record that is written as JSON or as a Python literal."""
     if isinstance(cell, str) and len(cell) < LONGEST_RECORD:
         for parse in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError):

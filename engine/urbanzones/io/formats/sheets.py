@@ -1,10 +1,10 @@
 """Delimited text and workbooks: grids of cells with a header somewhere near the top."""
 
 import csv
-import io
 import re
 from collections.abc import Sequence
 from datetime import date
+from itertools import groupby
 from pathlib import Path
 from statistics import median_low, mode
 
@@ -15,48 +15,52 @@ from python_calamine import CalamineWorkbook
 
 from urbanzones.errors import InputError
 from urbanzones.io.columns import text
-from urbanzones.limits import MAX_COLUMNS, MAX_ROWS, check_limit
+from urbanzones.io.formats.checks import check_rows
+from urbanzones.io.formats.encoding import decode
+from urbanzones.limits import MAX_COLUMNS, check_limit
+from urbanzones.messages import Message
 from urbanzones.progress import checkpoint
 
-HEAD_ROWS = 60
-
-
-def encoding_of(data: bytes, given: str | None) -> str:
-    """The user's encoding, or else chardet's. It sees no ASCII lines: they outvote a Chinese header."""
-    import chardet
-
-    lines = b"".join(line for line in io.BytesIO(data) if not line.isascii()) or data[:1000]
-    era = chardet.EncodingEra.MODERN_WEB
-    return given or chardet.detect(lines, encoding_era=era, max_bytes=len(lines) + 1)["encoding"] or "utf-8"
-
-
-def decode(data: bytes, encoding: str | None) -> str:
-    return data.decode(encoding_of(data, encoding)).removeprefix("\ufeff")
+HEAD_ROWS = 60  # the rows that are searched for the separator and the header; chosen by trial
+SEPARATORS = ",;\t|"
 
 
 def read_delimited(data: bytes, name: str, encoding: str | None) -> pd.DataFrame:
     """A table of text cells. `attrs["ragged"]` lists the rows that have more cells than the header."""
-    import clevercsv
-
-    check_limit(data.count(b"\n"), MAX_ROWS, f"{name}: rows", "Cut the file to the study area.")
+    check_rows(data.count(b"\n"), name)
     content = decode(data, encoding).replace("\0", "")
     lines = [line for line in content[:200_000].splitlines() if line.strip()][:HEAD_ROWS]
     if not lines:
         return pd.DataFrame()
-    dialect = clevercsv.Detector().detect("\n".join(lines)[:20_000], delimiters=list(",;\t|"))
-    separator = (dialect and dialect.delimiter) or ","
-    if all(f'{separator} "' in line for line in lines[-3:]):
+    parsed = {mark: [_split(line, mark) for line in lines] for mark in SEPARATORS}
+    separator = max(parsed, key=lambda mark: _regularity(parsed[mark]))
+    rows = parsed[separator]
+    if all(any(cell.startswith(' "') for cell in row) for row in rows[-3:]):  # Arrow cannot skip this space
         content = content.replace(f'{separator} "', f'{separator}"')
-    width = mode(len(next(csv.reader([line[:100_000]], delimiter=separator))) for line in lines)
-    check_limit(width, MAX_COLUMNS, f"{name}: columns", "Keep only the columns that are needed.")
+        rows = [_split(line, separator, skipinitialspace=True) for line in lines]
+    width = mode(map(len, rows))
+    remedy = Message("Keep only the columns that are needed.")
+    check_limit(width, MAX_COLUMNS, Message("{file}: columns", file=name), remedy)
     grid = _cells(content, separator, width)
     if '"' in content and len(grid) < content.count("\n"):
         _check_quotes(grid, name, separator, width)
     return _under_header(grid, delimited=True)
 
 
+def _split(line: str, separator: str, *, skipinitialspace: bool = False) -> list[str]:
+    return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=skipinitialspace))
+
+
+def _regularity(rows: list[list[str]]) -> tuple[int, int, int]:
+    """Score a separator. The true one splits the header and all rows below it, mostly to one width."""
+    widths = [len(row) for row in rows]
+    runs = [len(list(run)) for split, run in groupby(widths, lambda width: width > 1) if split]
+    width = mode(widths)
+    return (max(runs), widths.count(width), width) if width > 1 else (0, 0, 0)
+
+
 def _cells(content: str, separator: str, width: int) -> pd.DataFrame:
-    """Every row's cells. Arrow parses the rows of the usual width and hands back the few others."""
+    """Parse all rows with Arrow, which hands back the few that do not have `width` cells."""
     odd = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -72,10 +76,7 @@ def _cells(content: str, separator: str, width: int) -> pd.DataFrame:
     )
     grid = table.to_pandas()
     if odd:
-        rows = (
-            next(csv.reader([row[:100_000]], delimiter=separator, skipinitialspace=True))
-            for row in odd.values()
-        )
+        rows = (_split(row, separator, skipinitialspace=True) for row in odd.values())
         others = pd.DataFrame([row[: 2 * width + 20] for row in rows], index=list(odd), dtype="str")
         grid.index = pd.RangeIndex(len(grid) + len(odd)).difference(others.index)
         grid = pd.concat([grid, others.rename(columns=str)]).sort_index()
@@ -83,7 +84,7 @@ def _cells(content: str, separator: str, width: int) -> pd.DataFrame:
 
 
 def _check_quotes(grid: pd.DataFrame, name: str, separator: str, width: int) -> None:
-    """Refuse a cell that holds whole rows: a stray quote has swallowed them, up to the next quote."""
+    """Refuse a cell that holds whole rows, which happens when a quote is not closed."""
     for column in grid:
         broken = grid[column][grid[column].str.contains("\n", regex=False)]
         swallowed = broken[
@@ -92,7 +93,9 @@ def _check_quotes(grid: pd.DataFrame, name: str, separator: str, width: int) -> 
         if len(swallowed):
             start = swallowed.iloc[0].splitlines()[0][:40]
             raise InputError(
-                f"{name}: a quote before {start!r} is not closed in its row. Remove or close it."
+                "{file}: a quote before '{text}' is not closed in its row. Remove or close it.",
+                file=name,
+                text=start,
             )
 
 
@@ -106,17 +109,17 @@ def read_workbook(path: Path, name: str, head: int | None) -> dict[str, pd.DataF
             rows = sheet.to_python(skip_empty_area=False, nrows=head)
             grid = pd.DataFrame([[_written(cell) for cell in row] for row in rows], dtype="str")
             for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-                if top < len(grid) and left < grid.shape[1]:  # a cell merged downwards holds for each row
+                if top < len(grid) and left < grid.shape[1]:  # fill each row of a merged cell
                     grid.iloc[top : bottom + 1, left] = grid.iloc[top, left]
             sheets[title] = _under_header(grid, delimited=False)
     if not sheets:
-        raise InputError(f"{name} has no sheet. Save the table again.")
+        raise InputError("{file} has no sheet. Save the table again.", file=name)
     header = set(max(sheets.values(), key=lambda sheet: sheet.size).columns)
     return {title: sheet for title, sheet in sheets.items() if set(sheet.columns) == header}
 
 
 def _written(cell: object) -> str:
-    if type(cell) is date:  # calamine's word for a date and time at midnight
+    if type(cell) is date:  # calamine returns a time at midnight as a date
         return f"{cell} 00:00:00"
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
@@ -150,13 +153,13 @@ def _under_header(grid: pd.DataFrame, *, delimited: bool) -> pd.DataFrame:
 
 
 def _header_row(rows: Sequence[Sequence[str]]) -> int:
-    """The first row that is about as wide as the data, unless one just below reads more like names."""
+    """Find the header: the first row that is about as wide as the data, preferably one without numbers."""
     counts = [len(set(row) - {""}) for row in rows]
     usual = median_low(counts[len(counts) // 2 :])
     wide = [i for i, row in enumerate(rows) if counts[i] + (not row[0]) >= 0.7 * usual]
     wide = [i for i in wide if counts[i] > 1] or wide
     worded = [i for i in wide[:4] if not any(re.fullmatch(r"[-+]?\d[\d.,:/ T-]*", cell) for cell in rows[i])]
-    # A note above the header stops short of the columns that every row below it fills.
+    # A note above the header ends before the last column that every row below it fills.
     ends = [max(i for i, cell in enumerate(row) if cell) for row in rows]
     spanning = (i for i in worded if ends[i] >= min(ends[i + 1 :], default=0))
     return next(spanning, wide[0])

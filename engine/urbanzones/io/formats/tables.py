@@ -7,11 +7,10 @@ import tempfile
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import geopandas as gpd
 import pandas as pd
@@ -19,10 +18,13 @@ import shapely
 
 from urbanzones import limits
 from urbanzones.errors import InputError
-from urbanzones.io.columns import listing, source_name
+from urbanzones.io.columns import listing, name_of, source_name
 from urbanzones.io.formats import nested, sheets, vectors
+from urbanzones.io.formats.checks import CUT, PARQUET, check_file, check_rows, reading
+from urbanzones.io.formats.encoding import decode, encoding_of
 from urbanzones.io.options import DEFAULTS, ReadOptions
 from urbanzones.limits import check_limit
+from urbanzones.messages import Message, Text
 from urbanzones.progress import step
 
 Single: TypeAlias = str | os.PathLike[str] | pd.DataFrame | gpd.GeoSeries | shapely.Geometry
@@ -30,12 +32,10 @@ Source: TypeAlias = Single | Sequence[Single]
 
 TEXT = (".csv", ".tsv", ".txt", ".tab")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-PARQUET = (".parquet", ".geoparquet", ".pq")
 JSON = (".geojson", ".json", ".jsonl", ".ndjson", ".geojsonl", ".geojsonseq")
 SUFFIXES = (*TEXT, *WORKBOOKS, *PARQUET, *JSON, *vectors.SIGNATURES, ".zip", ".gz")
 SIDECARS = (".shx", ".dbf", ".prj", ".cpg", ".sbn", ".sbx", ".qix", ".qmd", ".qpj", ".shp.xml")
 EXTRACTS = (".pbf", ".osm", ".osm.gz", ".osm.bz2", ".xml")
-CUT = "Cut it to the study area."
 
 
 def is_extract(source: object) -> bool:
@@ -44,48 +44,36 @@ def is_extract(source: object) -> bool:
     return bool(named and named.endswith(EXTRACTS) and not named.endswith(".shp.xml"))
 
 
-def describe(source: object, role: str) -> str:
-    """What messages call a source."""
-    if isinstance(source, str | os.PathLike):
-        return Path(source).name or str(source)
-    if isinstance(source, Sequence):
-        return listing(dict.fromkeys(describe(single, role) for single in source), most=3)
-    return f"the {role} table".replace("pois", "POI") if role else "the table"
+def origin(source: object, role: str) -> dict[str, Any]:
+    """Return the `attrs` that say where a table came from. They are plain data, which Parquet can store."""
+    singles = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
+    files = (Path(single).name or str(single) for single in singles if isinstance(single, str | os.PathLike))
+    return {"files": list(dict.fromkeys(files)), "role": role}
 
 
-@contextmanager
-def reading(name: str) -> Iterator[None]:
-    """Turn whatever a parser raises on a damaged file into a refusal."""
-    try:
-        yield
-    except InputError:
-        raise
-    except UnicodeError as error:
-        raise InputError(f"{name} is not text in the expected encoding. Name it with --encoding.") from error
-    except Exception as error:
-        cause = " ".join(str(error).split())[:160].rstrip(".")
-        raise InputError(
-            f"{name} cannot be read ({cause}). If it is cut short or damaged, export or download it again."
-        ) from error
-
-
-def check_file(path: Path) -> None:
-    """Refuse a file that is missing, empty or too large."""
-    if not path.is_file():
-        raise InputError(f"{path} does not exist. Check the path.")
-    if not (size := path.stat().st_size):
-        raise InputError(f"{path.name} is empty. Export or download it again.")
-    if path.suffix.lower() not in PARQUET:
-        check_limit(size, limits.MAX_FILE_BYTES, f"{path.name}: bytes", CUT)
+def describe(source: object, role: str) -> Text:
+    """Name a source in a message."""
+    return name_of(**origin(source, role))
 
 
 def read_table(
     source: Source, options: ReadOptions = DEFAULTS, *, role: str = "", area: gpd.GeoSeries | None = None
 ) -> pd.DataFrame:
-    """One table with a RangeIndex, a GeoDataFrame if the source has geometry.
+    """Read a source as one table.
 
-    Cells of text files and workbooks stay text, so that leading zeros survive: `columns.numbers` reads
-    them as numbers. `attrs["source"]` names the source. See `read_parts` for `role` and `area`.
+    Parameters
+    ----------
+    source : path, (Geo)DataFrame, geometry, or a list of these
+    options : ReadOptions
+    role : str
+        What the table is for, such as "roads". It selects a layer of a GeoPackage, folder or archive.
+    area : GeoSeries, optional
+        A large Parquet file is read only near this area.
+
+    Returns
+    -------
+    DataFrame or GeoDataFrame
+        Cells of text files and workbooks stay text, so that leading zeros survive.
     """
     parts = [regular(part) for part in read_parts(source, options, role=role, area=area)]
     if len(parts) == 1:
@@ -95,17 +83,19 @@ def read_table(
         if isinstance(part, gpd.GeoDataFrame) and crs:
             parts[i] = part.to_crs(crs) if part.crs else part.set_crs(crs)
     table = pd.concat(parts, ignore_index=True)
-    table.attrs = {"source": describe(source, role)}
+    table.attrs = origin(source, role)
     return table
 
 
 def regular(table: pd.DataFrame) -> pd.DataFrame:
-    """The table, unless a row has more cells than the header."""
+    """Return the table, or refuse it if a row has more cells than the header."""
     if len(ragged := table.attrs.get("ragged", ())):
         raise InputError(
-            f"{source_name(table)}: row {ragged[0] + 1} under the header "
-            f"({listing(table.iloc[ragged[0]].dropna(), 3)}) has more cells than the header. "
-            "Put quotes around values that hold the separator."
+            "{file}: row {row} under the header ({cells}) has more cells than the header. "
+            "Put quotes around values that hold the separator.",
+            file=source_name(table),
+            row=ragged[0] + 1,
+            cells=listing(table.iloc[ragged[0]].dropna(), 3),
         )
     return table
 
@@ -118,25 +108,26 @@ def read_parts(
     area: gpd.GeoSeries | None = None,
     head: int | None = None,
 ) -> list[pd.DataFrame]:
-    """A table for each file or sheet, whose name is in `attrs["stem"]`.
+    """Like `read_table`, but return a table for each file or sheet, with its name in `attrs["stem"]`.
 
-    `role` ("pois", "roads", "zones", ...) picks among the layers of a GeoPackage, folder or archive.
-    Large Parquet files are read only near `area`. With `head`, reading may stop after that many rows.
+    With `head`, reading may stop after that many rows.
     """
     name = describe(source, role)
-    with step(f"Reading {name}"), reading(name):
+    with step(Message("Reading {file}", file=name)), reading(name):
         parts = list(_Reader(options, role, area, head).parts(source))
     if not parts:
-        raise InputError(f"{name or 'The list'} holds no table or layer. Give a CSV, Excel or GIS file.")
+        raise InputError("{file} holds no table or layer. Give a CSV, Excel or GIS file.", file=name)
     parts = [part for part in parts if len(part) or part.attrs.get("outside")]
     if not parts:
-        raise InputError(f"{name} has no rows. Export it again, with its data.")
-    check_limit(sum(map(len, parts)), limits.MAX_ROWS, f"{name}: rows", CUT)
+        raise InputError("{file} has no rows. Export it again, with its data.", file=name)
+    check_rows(sum(map(len, parts)), name)
     return parts
 
 
 @dataclass
 class _Reader:
+    """Walks the lists, folders and archives of one source, and counts the bytes that it unpacks."""
+
     options: ReadOptions
     role: str
     area: gpd.GeoSeries | None
@@ -149,11 +140,13 @@ class _Reader:
         elif isinstance(source, pd.Series) and source.index.name == "zone_id":
             source = source.to_frame(source.name or "label")
         if isinstance(source, pd.DataFrame):
-            yield _tidy(source, describe(source, self.role), "")
+            yield _tidy(source, origin(source, self.role), "")
         elif isinstance(source, Mapping | pd.Series) or not isinstance(source, Iterable | os.PathLike):
             raise InputError(
-                f"{describe(source, self.role)} is of type {type(source).__name__}. "
-                "Give a path, a (Geo)DataFrame, a shapely geometry, or a list of them."
+                "{file} is of type {type}. "
+                "Give a path, a (Geo)DataFrame, a shapely geometry, or a list of them.",
+                file=describe(source, self.role),
+                type=type(source).__name__,
             )
         elif not isinstance(source, str | os.PathLike):
             for single in source:
@@ -173,7 +166,7 @@ class _Reader:
             and not path.name.lower().startswith((".", "~$", "readme", "license", "说明"))
             and path.stat().st_size
         ]
-        check_limit(len(paths), limits.MAX_FILES, f"{folder.name}: files", "Join them into fewer.")
+        _check_file_count(len(paths), folder)
         # Geofabrik's archives hold every layer of a region, each under its own name.
         paths = [path for path in paths if path.name.startswith(f"gis_osm_{self.role}_")] or paths
         parts = [part for path in paths for part in self.file(path)]
@@ -201,32 +194,34 @@ class _Reader:
                     self.check_archive(path)
                 book = sheets.read_workbook(path, name, self.head)
                 for title, sheet in book.items():
-                    yield _tidy(sheet, name, title if len(book) > 1 else path.stem)
+                    yield _tidy(sheet, origin(path, self.role), title if len(book) > 1 else path.stem)
                 return
             if suffix in TEXT:
                 table = sheets.read_delimited(_lines(path, self.head), name, encoding)
             elif suffix in PARQUET:
                 table = vectors.read_parquet(path, name, self.area, self.head)
             elif suffix in JSON:
-                table = nested.read_json(sheets.decode(path.read_bytes(), encoding))
+                table = nested.read_json(decode(path.read_bytes(), encoding))
             elif suffix in vectors.SIGNATURES:
                 table = vectors.read_gdal(path, name, self.role, self.options, self.head)
             else:
                 raise InputError(
-                    f"{name} is of a kind that cannot be read here. "
-                    "Give CSV, Excel, Parquet, GeoJSON, a GeoPackage or a shapefile, plain or zipped."
+                    "{file} is of a kind that cannot be read here. "
+                    "Give CSV, Excel, Parquet, GeoJSON, a GeoPackage or a shapefile, plain or zipped.",
+                    file=name,
                 )
-            yield _tidy(table, name, path.stem)
+            yield _tidy(table, origin(path, self.role), path.stem)
 
     def count_unpacked(self, path: Path, size: int) -> None:
         self.unpacked += size
-        check_limit(self.unpacked, limits.MAX_UNPACKED_BYTES, f"{path.name}: unpacked bytes", CUT)
+        what = Message("{file}: unpacked bytes", file=path.name)
+        check_limit(self.unpacked, limits.MAX_UNPACKED_BYTES, what, CUT)
 
     def check_archive(self, path: Path) -> None:
-        """`zipfile` never yields more than a member declares, so the declared sizes bound the real ones."""
+        """Check the sizes that a zip file declares. `zipfile` never unpacks more than those."""
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
-        check_limit(len(members), limits.MAX_FILES, f"{path.name}: files", "Join them into fewer.")
+        _check_file_count(len(members), path)
         self.count_unpacked(path, sum(member.file_size for member in members))
 
     def unpack(self, path: Path, folder: Path) -> None:
@@ -240,9 +235,14 @@ class _Reader:
         with zipfile.ZipFile(path) as archive:
             # Names without the UTF-8 flag are in the code page of the machine that packed them.
             legacy = [member.filename for member in archive.infolist() if not member.flag_bits & 0x800]
-        codec = sheets.encoding_of("\n".join(legacy).encode("cp437"), self.options.encoding)
+        codec = encoding_of("\n".join(legacy).encode("cp437"), self.options.encoding)
         with zipfile.ZipFile(path, metadata_encoding=codec) as archive:
             archive.extractall(folder)
+
+
+def _check_file_count(count: int, path: Path) -> None:
+    what = Message("{file}: files", file=path.name)
+    check_limit(count, limits.MAX_FILES, what, Message("Join them into fewer."))
 
 
 def _lines(path: Path, head: int | None) -> bytes:
@@ -254,9 +254,9 @@ def _lines(path: Path, head: int | None) -> bytes:
         return data + (file.read(1) if data.startswith(codecs.BOM_UTF16_LE) and len(data) % 2 else b"")
 
 
-def _tidy(table: pd.DataFrame, name: str, stem: str) -> pd.DataFrame:
+def _tidy(table: pd.DataFrame, attrs: dict[str, Any], stem: str) -> pd.DataFrame:
     """A flat table with a RangeIndex and distinct, trimmed column names. The input is left as it was."""
-    attrs = {key: table.attrs[key] for key in ("ragged", "outside") if stem and key in table.attrs}
+    attrs = attrs | {key: table.attrs[key] for key in ("ragged", "outside") if stem and key in table.attrs}
     geometry = getattr(table, "active_geometry_name", None)
     shapes = table[geometry].array if geometry in table.columns else None
     plain = pd.DataFrame(table if shapes is None else table.drop(columns=geometry))
@@ -270,5 +270,5 @@ def _tidy(table: pd.DataFrame, name: str, stem: str) -> pd.DataFrame:
     tidy = nested.flatten(nested.with_records(plain.set_axis(names, axis=1).reset_index(drop=True)))
     if shapes is not None:
         tidy = gpd.GeoDataFrame(tidy.drop(columns="geometry", errors="ignore"), geometry=shapes)
-    tidy.attrs = {**attrs, "source": name, "stem": stem}
+    tidy.attrs = {**attrs, "stem": stem}
     return tidy

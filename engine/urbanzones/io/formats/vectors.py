@@ -1,9 +1,10 @@
-"""Parquet and the formats that GDAL reads, as flat tables."""
+"""Parquet, read by Arrow, and the vector formats, read by GDAL through pyogrio."""
 
 import json
 import re
 import shutil
 import sqlite3
+import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -22,10 +23,11 @@ from pyproj import CRS
 
 from urbanzones.errors import InputError
 from urbanzones.io.columns import affix, listing, words
-from urbanzones.io.formats.sheets import encoding_of
+from urbanzones.io.formats.checks import check_rows
+from urbanzones.io.formats.encoding import encoding_of
 from urbanzones.io.georeference.crs import WGS84, loose_bounds_in
 from urbanzones.io.options import ReadOptions
-from urbanzones.limits import MAX_ROWS, check_limit
+from urbanzones.messages import Column, Message, Setting
 from urbanzones.progress import checkpoint
 
 # GDAL picks a driver by content, and some drivers open other files or addresses that the content names.
@@ -36,6 +38,7 @@ SELF_CONTAINED = re.compile(
     r"""|CREATE VIRTUAL TABLE ("[^"]*"|'[^']*'|\[[^]]*\]|\w+)\s+USING\s+(rtree|fts\d)\s*\(""",
     re.IGNORECASE,
 )
+QUOTED_NUMBER = re.compile(r'"(-?\d[\d.]*)"')
 SHAPES = {
     "pois": "Point",
     "roads": "LineString",
@@ -43,9 +46,8 @@ SHAPES = {
     "boundary": "Polygon",
     "labels": "Polygon",
 }
-LARGE = 100_000
-"""Rows from which a Parquet file is read by the study area alone."""
-TOO_MANY = "Give a --boundary, or cut the file to the study area."
+LARGE = 100_000  # a Parquet file with more rows is read only near the study area; a round number
+TOO_MANY = Message("Give a {boundary}, or cut the file to the study area.", boundary=Setting("boundary"))
 
 
 def read_parquet(path: Path, name: str, area: gpd.GeoSeries | None, head: int | None) -> pd.DataFrame:
@@ -63,7 +65,7 @@ def read_parquet(path: Path, name: str, area: gpd.GeoSeries | None, head: int | 
         box = loose_bounds_in(area, known)
         within = _within(dataset.schema, about, box)
     if not head and (box is None or (within is None and not column)):
-        check_limit(total, MAX_ROWS, f"{name}: rows", TOO_MANY)
+        check_rows(total, name, TOO_MANY)
 
     tables, shapes, rows = [_flat(dataset.schema.empty_table())], [np.empty(0, object)], 0
     for batch in (
@@ -78,7 +80,7 @@ def read_parquet(path: Path, name: str, area: gpd.GeoSeries | None, head: int | 
                 table, geometry = table.filter(near), geometry[near]
             shapes.append(geometry)
         tables.append(table)
-        check_limit(rows := rows + len(table), MAX_ROWS, f"{name}: rows", TOO_MANY)
+        check_rows(rows := rows + len(table), name, TOO_MANY)
     frame = pa.concat_tables(tables).drop_columns([column] if column else []).to_pandas(ignore_metadata=True)
     frame = frame.drop(columns="__index_level_0__", errors="ignore")
     if column:
@@ -118,11 +120,13 @@ def read_gdal(path: Path, name: str, role: str, options: ReadOptions, head: int 
     suffix, encoding = path.suffix.lower(), options.encoding
     with path.open("rb") as file:
         if not file.read(16).startswith(SIGNATURES[suffix]):
-            raise InputError(f"{name} is not a {suffix} file, whatever its name says. Export it again.")
+            raise InputError("{file} is not a {suffix} file. Export it again.", file=name, suffix=suffix)
     beside = {other.suffix.lower(): other for other in path.parent.iterdir() if other.stem == path.stem}
     beside[suffix] = path
     if suffix == ".shp" and (missing := {".shx", ".dbf"} - set(beside)):
-        raise InputError(f"{name} lacks its {' and '.join(sorted(missing))}. Give all its files, or a zip.")
+        raise InputError(
+            "{file} lacks its {parts: and }. Give all its files, or a zip.", file=name, parts=sorted(missing)
+        )
     if ".cpg" in beside and beside[".cpg"].read_bytes().upper().startswith(b"UTF"):
         encoding = encoding or "utf-8"  # pyogrio itself fails on a name that is cut in mid-character
     recode = suffix == ".shp" and (encoding or ".cpg" not in beside)
@@ -131,28 +135,52 @@ def read_gdal(path: Path, name: str, role: str, options: ReadOptions, head: int 
             _check_schema(plain, name)
         layer = _layer(plain, name, role, options.column("layer"))
         how = {"layer": layer, "encoding": "ISO-8859-1" if recode else None}
-        check_limit(pyogrio.read_info(plain, **how)["features"], MAX_ROWS, f"{name}: rows", TOO_MANY)
+        check_rows(pyogrio.read_info(plain, **how)["features"], name, TOO_MANY)
         table = pyogrio.read_dataframe(plain, on_invalid="fix", max_features=head, **how)
     return _recoded(table, encoding) if recode else table
 
 
+def read_geojson(documents: list[dict[str, Any]]) -> gpd.GeoDataFrame:
+    """Read feature collections, features and bare polygons as one layer."""
+    features = []
+    for document in documents:
+        features += document.get("features", [document if "geometry" in document else {"geometry": document}])
+    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):  # of mixed types and ids
+        path = Path(folder) / "layer.json"
+        path.write_text(f'{{"type": "FeatureCollection", "features": [{",".join(map(_feature, features))}]}}')
+        layer = pyogrio.read_dataframe(f"GeoJSON:{path}", on_invalid="fix", DATE_AS_STRING="YES")
+    if "id" not in layer and all("id" in feature for feature in features):
+        layer.insert(layer.shape[1] - 1, "id", [feature["id"] for feature in features])
+    crs = (documents[0].get("crs") or {}).get("properties", {}).get("name", WGS84)
+    return layer.set_crs(crs, allow_override=True)
+
+
+def _feature(feature: dict[str, Any]) -> str:
+    """Write a feature for GDAL, which rejects coordinates in quotes and would fetch a linked `crs`."""
+    shape = re.sub(r'(?i)"crs\b', '"_', QUOTED_NUMBER.sub(r"\1", json.dumps(feature.get("geometry"))))
+    properties = json.dumps(feature.get("properties") or {})
+    return f'{{"type": "Feature", "properties": {properties}, "geometry": {shape}}}'
+
+
 def _check_schema(path: Path, name: str) -> None:
     """Refuse a GeoPackage with a table whose rows would come from outside it."""
-    # Read what GDAL will: a journal beside the file counts, and without one the folder may be read-only.
+    # GDAL also reads a journal beside the file. Without one, "immutable" works in a read-only folder.
     journalled = any(Path(f"{path}-{kind}").exists() for kind in ("wal", "journal"))
     address = f"{path.as_uri()}?{'mode=ro' if journalled else 'immutable=1'}"
     with closing(sqlite3.connect(address, uri=True)) as database:
         schema = database.execute("SELECT name, CAST(sql AS TEXT) FROM sqlite_master").fetchall()
     if linked := [table for table, sql in schema if sql and not SELF_CONTAINED.match(sql)]:
         raise InputError(
-            f"{name} has virtual tables ({listing(linked, 3)}), which can link to other files. "
-            "Export the layer to a new GeoPackage."
+            "{file} has virtual tables ({tables}), which can link to other files. "
+            "Export the layer to a new GeoPackage.",
+            file=name,
+            tables=listing(linked, 3),
         )
 
 
 @contextmanager
 def _plain_path(path: Path, beside: dict[str, Path]) -> Iterator[Path]:
-    """The path, or a copy's where pyogrio, which parses paths as URLs, would open another file."""
+    """Yield a path that is safe for pyogrio. It parses paths as URLs, so a name with # or ! needs a copy."""
     if not re.search(r"[!#;?\x00-\x1f]", str(path.absolute())):
         yield path.absolute()
         return
@@ -163,6 +191,7 @@ def _plain_path(path: Path, beside: dict[str, Path]) -> Iterator[Path]:
 
 
 def _layer(path: Path, name: str, role: str, wanted: str | None) -> str:
+    """Choose a layer by the user's option, or else by its name, or else by its geometry type."""
     layers = {layer: shape or "" for layer, shape in pyogrio.list_layers(path) if layer != "layer_styles"}
     for fitting in (
         [layer for layer in layers if layer == wanted],
@@ -172,11 +201,16 @@ def _layer(path: Path, name: str, role: str, wanted: str | None) -> str:
     ):
         if len(fitting) == 1:
             return fitting[0]
-    raise InputError(f"{name} has the layers {listing(layers)}. Choose one with --column layer=NAME.")
+    raise InputError(
+        "{file} has the layers {layers}. Choose one with {column}.",
+        file=name,
+        layers=listing(layers),
+        column=Column("layer"),
+    )
 
 
 def _recoded(table: pd.DataFrame, encoding: str | None) -> pd.DataFrame:
-    """Decode a shapefile that was read byte for byte. Its fixed widths may cut a last character short."""
+    """Decode a shapefile that was read as Latin-1. Its fixed field widths may cut the last character."""
     texts = [name for name in table.columns if pd.api.types.is_string_dtype(table[name])]
     cells = {name: table[name].dropna().unique() for name in texts}
     seen = "\n".join(cell for values in cells.values() for cell in values[:2000])

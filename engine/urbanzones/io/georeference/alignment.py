@@ -1,4 +1,4 @@
-"""Roads and polygons that are themselves in GCJ-02 or BD-09, found by how they fit the other layers."""
+"""Detecting and converting roads and polygons in GCJ-02 or BD-09, by how they fit the other layers."""
 
 from typing import TypeAlias
 
@@ -6,16 +6,18 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from urbanzones.errors import InputError
+from urbanzones.io.columns import source_name
 from urbanzones.io.georeference import datums
 from urbanzones.io.georeference.crs import WGS84, some_vertices, transform
+from urbanzones.io.georeference.datum_choice import ask_for_datum
 from urbanzones.io.options import DATUMS
+from urbanzones.messages import Message, Text
 
-FEWEST_BLOCKS = 20
-# Outlines are weaker witnesses than POIs, since points along one edge tell the same story.
+FEWEST_BLOCKS = 20  # fewer polygons are too few to detect a datum; chosen by trial
+# Values of `closer` for `datum_by_roads`, chosen by trial. They are stricter than for POIs, because the
+# points along one edge are not independent.
 CLOSER_TO_ROADS = 0.5
 CLOSER_TO_POIS = 0.7
-
 
 Layer: TypeAlias = gpd.GeoDataFrame | None
 
@@ -23,48 +25,53 @@ Layer: TypeAlias = gpd.GeoDataFrame | None
 def aligned(
     pois: gpd.GeoDataFrame, datum: str, roads: Layer, zones: Layer, outline: Layer, *, own_roads: bool
 ) -> tuple[Layer, Layer, Layer]:
-    """The roads, zones and boundary in their true places, given POIs that came in `datum` and are in theirs.
+    """Convert the roads, zones and boundary to WGS84. The POIs came in `datum`, and are already converted.
 
-    A layer that shows nothing itself goes with the others, once one of them proves to share the POIs' offset.
+    A layer whose datum cannot be detected takes that of the POIs, if another layer proved to share it.
     """
     lonlat, offset, shared = _lonlat(pois), datum != "wgs84", False
     if not datums.region(lonlat):
         return roads, zones, outline
     if roads is not None and own_roads:
-        named = datums.file_datum(roads.attrs["source"])
+        named = datums.file_datum(roads)
         if not named and (offset or roads.attrs["datum"] is None):
             found = datums.datum_by_roads(lonlat, roads, convert=datums.from_wgs84)[0]
-            roads = settled(roads, found) if found else roads
+            roads = converted(roads, found) if found else roads
         shared = offset and roads.attrs["datum"] == datum
     if zones is not None and zones.attrs["datum"] is None:
         found = polygons_datum(zones, roads, pois if offset else None)
-        zones = settled(zones, found or (datum if shared else None))
+        zones = converted(zones, found or (datum if shared else None))
         shared = offset and zones.attrs["datum"] == datum
     if outline is not None and outline.attrs["datum"] is None and shared:
-        outline = settled(outline, datum)
+        outline = converted(outline, datum)
     return roads, zones, outline
 
 
-def check_anchored(name: str, roads: gpd.GeoDataFrame, polygons: tuple[Layer, ...]) -> None:
-    """Beside an offset layer, it is not enough that POIs fit roads of unknown origin: both may be offset."""
+def check_roads_datum(name: Text, roads: gpd.GeoDataFrame, polygons: tuple[Layer, ...]) -> None:
+    """Ask for the datum if the POIs fit roads of unknown datum and a polygon layer is offset.
+
+    The POIs and the roads may then both be offset too.
+    """
+    if roads.attrs.get("datum", "wgs84") is not None:
+        return
     for layer in polygons:
-        if (
-            layer is not None
-            and layer.attrs["datum"] in ("gcj02", "bd09")
-            and not roads.attrs.get("datum", True)
-        ):
-            raise InputError(
-                f"{name} fits its roads, but neither says its datum, and {layer.attrs['source']} is in "
-                f"{DATUMS[layer.attrs['datum']]}. Give --datum gcj02 (AMap, Tencent), bd09 (Baidu) or wgs84."
+        if layer is not None and (datum := layer.attrs["datum"]) in ("gcj02", "bd09"):
+            raise ask_for_datum(
+                Message(
+                    "{file} fits its roads, but neither says its datum, and {other} is in {datum}.",
+                    file=name,
+                    other=source_name(layer),
+                    datum=DATUMS[datum],
+                )
             )
 
 
 def polygons_datum(
     polygons: gpd.GeoDataFrame, roads: gpd.GeoDataFrame | None, pois: gpd.GeoDataFrame | None = None
 ) -> str | None:
-    """The datum in which street blocks follow the true roads, or else have the true POIs along their edges.
+    """Find the datum in which the edges of street blocks follow the roads, or else lie near the POIs.
 
-    A grid, or a handful of districts, tells nothing.
+    The roads and POIs must be in WGS84. The result is None for a grid or for a few districts.
     """
     polygons = polygons[polygons.geometry.notna()]
     if len(polygons) < FEWEST_BLOCKS or not datums.region(_lonlat(polygons)):
@@ -79,30 +86,35 @@ def polygons_datum(
         lonlat = transform(shapely.get_coordinates(along), polygons.crs, WGS84)
         return datums.datum_by_roads(lonlat, roads, closer=CLOSER_TO_ROADS)[0]
     if pois is not None:
-        return datums.datum_by_roads(_lonlat(pois), edges, convert=datums.from_wgs84, closer=CLOSER_TO_POIS)[
-            0
-        ]
+        datum, _ = datums.datum_by_roads(
+            _lonlat(pois), edges, convert=datums.from_wgs84, closer=CLOSER_TO_POIS
+        )
+        return datum
     return None
 
 
-def settled(layer: gpd.GeoDataFrame, datum: str | None) -> gpd.GeoDataFrame:
-    """The layer in its true place, with `datum` in its `attrs`."""
+def converted(layer: gpd.GeoDataFrame, datum: str | None) -> gpd.GeoDataFrame:
+    """Convert a layer from `datum` to WGS84, and record that datum in its `attrs`."""
     moved = layer.set_geometry(datums.shapes_to_wgs84(layer.geometry, datum))
     moved.attrs = {**layer.attrs, "datum": datum}
     return moved
 
 
-def datum_notes(layer: gpd.GeoDataFrame, pois_datum: str) -> tuple[str, ...]:
-    """Say that a layer was moved, or that it was not though the POIs were."""
-    name, datum = layer.attrs.get("source"), layer.attrs.get("datum", "wgs84")
-    if datum is None and pois_datum != "wgs84":
-        datum, other = "wgs84", pois_datum
-    elif datum in (None, "wgs84"):
+def datum_notes(layer: gpd.GeoDataFrame, pois_datum: str) -> tuple[Message, ...]:
+    """Note that a layer was converted, or that it was not converted although the POIs were."""
+    datum = layer.attrs.get("datum", "wgs84")
+    if datum == "wgs84" or (datum is None and pois_datum == "wgs84"):
         return ()
-    else:
-        other = "wgs84"
-    remedy = f"If it is {DATUMS[other]}, give it as a file with {other} in its name."
-    return (f"{name}: read as {DATUMS[datum]}. {remedy}",)
+    other = "wgs84" if datum else pois_datum
+    note = Message(
+        "{file}: read as {datum}. If it is {other}, give it as a file with {word} in its name.",
+        severity="info" if datum else "warning",
+        file=source_name(layer),
+        datum=DATUMS[datum or "wgs84"],
+        other=DATUMS[other],
+        word=other,
+    )
+    return (note,)
 
 
 def _lonlat(layer: gpd.GeoDataFrame) -> np.ndarray:

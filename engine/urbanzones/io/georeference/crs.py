@@ -9,10 +9,12 @@ from pyproj import CRS, Proj, Transformer
 from pyproj.exceptions import CRSError
 
 from urbanzones.errors import InputError
+from urbanzones.io.columns import source_name
 from urbanzones.io.options import ReadOptions
+from urbanzones.messages import Message, Setting, Text
 
 WGS84 = "EPSG:4326"
-SCALE_TOLERANCE = 0.01
+SCALE_TOLERANCE = 0.01  # a CRS is kept if its scale error at the city is smaller; a round number
 
 
 @lru_cache(maxsize=32)
@@ -58,28 +60,34 @@ def are_degrees(xy: np.ndarray) -> bool:
     return not len(xy) or bool((np.abs(xy) <= 180).all(axis=1).mean() > 0.5)
 
 
-def source_crs(xy: np.ndarray, stated: CRS | None, name: str, options: ReadOptions) -> CRS:
-    """The CRS that a file states, if its numbers allow it; else the user's; else WGS84 for degrees."""
+def source_crs(xy: np.ndarray, stated: CRS | None, name: Text, options: ReadOptions) -> CRS:
+    """Return the stated CRS if the coordinates fit it, or else the user's CRS, or else WGS84 for degrees."""
     degrees = are_degrees(xy)
     if stated is not None and (stated.is_projected or (stated.is_geographic and degrees)):
         return stated
     try:
         given = CRS.from_user_input(options.crs) if options.crs else None
     except CRSError as error:
-        raise InputError(f"--crs {options.crs!r} is not a known CRS. Give one like EPSG:32649.") from error
+        raise InputError(
+            "{given} is not a known CRS. Give one like EPSG:32649.", given=Setting("crs", options.crs)
+        ) from error
     if given is not None and (given.is_geographic if degrees else given.is_projected):
         return given
     if degrees:
         return CRS(WGS84)
     x, y = np.nanmedian(xy, axis=0)
     raise InputError(
-        f"{name}: coordinates such as {x:.0f}, {y:.0f} are not degrees, and no projected CRS is stated. "
-        "Give it with --crs, such as --crs EPSG:32649."
+        "{file}: coordinates such as {x:.0f}, {y:.0f} are not degrees, and no projected CRS is stated. "
+        "Give it with {crs}, such as EPSG:32649.",
+        file=name,
+        x=x,
+        y=y,
+        crs=Setting("crs"),
     )
 
 
 def northing_first(xy: np.ndarray, crs: CRS) -> bool:
-    """Whether a point lies where its CRS is used only if x is the northing, as surveyors write it."""
+    """Whether a point lies in its CRS's area of use only when x is the northing, as surveyors write it."""
     if crs.area_of_use is None:
         return False
     used = shapely.box(*crs.area_of_use.bounds)
@@ -88,22 +96,27 @@ def northing_first(xy: np.ndarray, crs: CRS) -> bool:
 
 
 def plane_at(xy: np.ndarray) -> CRS:
-    """A CRS for bare metres: its scale is true around these points, which it puts at 0°, 0°."""
+    """Make a CRS for coordinates in metres that have none. It puts their middle at 0°, 0° with true scale."""
     x, y = np.median(xy, axis=0)
     return CRS(proj="tmerc", x_0=x, y_0=y, datum="WGS84")
 
 
 def metric_crs(layer: gpd.GeoSeries | gpd.GeoDataFrame) -> CRS:
-    """The layer's own CRS if its metres are true there, or else the local UTM zone."""
-    return metric_crs_at(some_vertices(layer), layer.crs, layer.attrs.get("source", "a layer"))
+    """Return the layer's CRS if it measures true metres at the layer, or else the local UTM zone."""
+    return metric_crs_at(some_vertices(layer), layer.crs, source_name(layer, Message("a layer")))
 
 
-def metric_crs_at(xy: np.ndarray, crs: CRS, name: str) -> CRS:
+def metric_crs_at(xy: np.ndarray, crs: CRS, name: Text) -> CRS:
     """`metric_crs` for bare coordinates."""
     middle = np.quantile(xy, 0.5, axis=0, method="lower", keepdims=True)
     lon, lat = transform(middle, crs, WGS84)[0]
     if not (abs(lon) <= 180 and abs(lat) <= 90):
-        raise InputError(f"{name}: the coordinates do not fit {crs.name}. Correct its CRS, or --crs.")
+        raise InputError(
+            "{file}: the coordinates do not fit {name}. Correct its CRS, or {crs}.",
+            file=name,
+            name=crs.name,
+            crs=Setting("crs"),
+        )
     in_metres = crs.is_projected and crs.axis_info[0].unit_conversion_factor == 1
     if in_metres and "Pseudo" not in crs.to_wkt():  # Web Mercator, whose formulas take the Earth for a sphere
         scale = Proj(crs).get_factors(lon, lat)
@@ -112,7 +125,7 @@ def metric_crs_at(xy: np.ndarray, crs: CRS, name: str) -> CRS:
     return CRS.from_epsg((32601 if lat >= 0 else 32701) + int((lon + 180) // 6) % 60)
 
 
-def check_overlap(layer: gpd.GeoSeries, name: str, other: gpd.GeoSeries, other_name: str) -> None:
+def check_overlap(layer: gpd.GeoSeries, name: Text, other: gpd.GeoSeries, other_name: Text) -> None:
     """Refuse two layers whose bounds lie more than about 2 km apart, and say where each lies."""
     boxes = [shapely.box(*bounds_in(each, WGS84)) for each in (layer, other)]
     if not shapely.dwithin(*boxes, 0.02):
@@ -120,6 +133,10 @@ def check_overlap(layer: gpd.GeoSeries, name: str, other: gpd.GeoSeries, other_n
             f"{box.centroid.x:.2f}°, {box.centroid.y:.2f}°" if box.is_valid else "?" for box in boxes
         )
         raise InputError(
-            f"{name} (around {here}) and {other_name} (around {there}) do not overlap. "
-            "Check that they are of one city, and each one's CRS and order of longitude and latitude."
+            "{file} (around {here}) and {other} (around {there}) do not overlap. "
+            "Check that they are of one city, and each one's CRS and order of longitude and latitude.",
+            file=name,
+            here=here,
+            other=other_name,
+            there=there,
         )

@@ -1,4 +1,4 @@
-"""China's offset datums: GCJ-02 (AMap, Tencent) and BD-09 (Baidu), and telling which one a file is in."""
+"""China's offset datums, GCJ-02 (AMap, Tencent) and BD-09 (Baidu): converting and detecting them."""
 
 import re
 from collections import Counter
@@ -6,17 +6,20 @@ from collections.abc import Callable
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from pyproj import CRS
 
 from urbanzones.io.columns import words
 from urbanzones.io.georeference.crs import WGS84, beyond, metric_crs, transform
 from urbanzones.io.options import DATUMS
+from urbanzones.messages import Message
 
-KRASOVSKY_RADIUS = 6_378_245.0
+KRASOVSKY_RADIUS = 6_378_245.0  # metres; this and the next two are from the datums' published formulas
 KRASOVSKY_E2 = 0.006693421622965943
 BAIDU_SHIFT = np.array([0.0065, 0.006])
 
+# The words by which a column's header names a datum.
 HEADER_WORDS = {
     "gcj02": r"gcj|火星|高德|腾讯|国测|amap|gaode|\b(gd(lng|lon|lat|x|y)?|mars|02)\b",
     "bd09": r"百度|baidu|\b(lng|lon|lat|x|y)?bd(lng|lon|lat|x|y)?\b|\b09\b",
@@ -25,18 +28,17 @@ HEADER_WORDS = {
 
 FILE_NAME_WORDS = r"(?i)(?P<gcj02>gcj|火星)|(?P<bd09>bd[-_ ]?09)|(?P<wgs84>wgs)"
 
-# Where the offset datums are used, by time zone, which follows the ground closely and is no statement on
-# borders. Chinese providers offset Hong Kong, Macao and Taiwan too, but local data there are not offset.
+# The regions that use offset datums. Time zones serve as their outlines, which is no statement on borders.
+# Chinese providers also offset Hong Kong, Macao and Taiwan, but "local" data from there are not offset.
 REGIONS = {
     "Asia/Shanghai": "mainland", "Asia/Urumqi": "mainland",
     "Asia/Hong_Kong": "local", "Asia/Macau": "local", "Asia/Taipei": "local",
     "Etc/GMT-8": "local",  # the open sea
 }  # fmt: skip
-WEST, SOUTH, EAST, NORTH = 73, 15, 136, 54
+WEST, SOUTH, EAST, NORTH = 73, 15, 136, 54  # a box around those regions, in degrees
 
-BY_ROADS = "the median distance to a road is"
-SAMPLE = 1_500
-FARTHEST = 1_000.0
+SAMPLE = 1_500  # the points whose distance to the roads is measured; chosen by trial
+FARTHEST = 1_000.0  # metres; longer distances to a road count as this one; chosen by trial
 
 
 def _gcj_offset(lonlat: np.ndarray) -> np.ndarray:
@@ -110,9 +112,10 @@ def moved(xy: np.ndarray, crs: CRS, datum: str) -> np.ndarray:
     return xy if datum == "wgs84" else transform(to_wgs84(transform(xy, crs, WGS84), datum), WGS84, crs)
 
 
-def file_datum(name: str) -> str | None:
-    """The datum that a file's name gives. Of two, as in `gcj02_to_wgs84`, the last counts."""
-    return [None, *(found.lastgroup for found in re.finditer(FILE_NAME_WORDS, name))][-1]
+def file_datum(table: pd.DataFrame) -> str | None:
+    """Return the datum in the name of a table's file. Of two, as in `gcj02_to_wgs84`, the last counts."""
+    names = " ".join(table.attrs.get("files", ()))
+    return [None, *(found.lastgroup for found in re.finditer(FILE_NAME_WORDS, names))][-1]
 
 
 def named_datum(header: object) -> str | None:
@@ -127,11 +130,11 @@ def datum_by_roads(
     *,
     convert: Callable[[np.ndarray, str], np.ndarray] = to_wgs84,
     closer: float = 0.85,
-) -> tuple[str | None, str]:
-    """The datum that puts POIs clearly nearest to the roads, if one does, and the distances in words.
+) -> tuple[str | None, Message]:
+    """Find the datum that puts the points clearly nearest to the roads, or None, and report the distances.
 
-    Clearly means against each other reading: a median distance under `closer` of the other's, and a paired
-    difference of log distances past three standard errors, so that a few POIs cannot win by chance.
+    A datum wins if its median distance is under `closer` times that of each other datum, and the paired
+    difference of log distances exceeds three standard errors, so that a few points cannot win by chance.
     """
     crs = metric_crs(roads)
     lonlat = lonlat[~beyond(lonlat, roads, CRS(WGS84))]
@@ -144,11 +147,14 @@ def datum_by_roads(
         row[found] = np.minimum(nearest, FARTHEST)
     distances = distances[:, distances.min(axis=0) < FARTHEST]
     if distances.shape[1] < 10:
-        return None, "too few POIs lie near a road"
+        return None, Message("too few POIs lie near a road")
     medians = np.median(distances, axis=1)
     best = int(medians.argmin())
     gains = np.log(np.delete(distances, best, axis=0) + 5) - np.log(distances[best] + 5)
     certain = gains.mean(axis=1) > 3 * gains.std(axis=1, ddof=1) / np.sqrt(gains.shape[1])
     clear = certain.all() and (medians[best] < closer * np.delete(medians, best)).all()
-    figures = ", ".join(f"{m:.0f} m as {name}" for m, name in zip(medians, DATUMS.values(), strict=True))
-    return list(DATUMS)[best] if clear else None, f"{BY_ROADS} {figures}"
+    return list(DATUMS)[best] if clear else None, Message(
+        "the median distance to a road is {wgs84:.0f} m as WGS84, {gcj02:.0f} m as GCJ-02, "
+        "{bd09:.0f} m as BD-09",
+        **dict(zip(DATUMS, medians, strict=True)),
+    )

@@ -1,23 +1,25 @@
-"""The ground that a city's POIs cover: the study area when the user gives none."""
+"""The area that a city's POIs cover, which is the study area when the user gives none."""
 
 import geopandas as gpd
 import numpy as np
 import shapely
 from scipy import ndimage
 
-from urbanzones.io.roads import single_lines
+from urbanzones.io.georeference.shapes import single_lines
+from urbanzones.messages import Message
 
-MARGIN = 2_000
-"""Metres around the study area in which roads are kept, so that paths may leave it and return."""
-FAR = 150_000
-"""Metres from the middle of the POIs within which no point is dropped as a stray."""
-CELLS_ACROSS = 200
-LEAST_SHARE = 0.02
-"""Of the POIs, for an outlying cluster to belong to the study area."""
+# The sizes in this module were chosen by trial.
+MARGIN = 2_000  # metres around the study area in which roads are kept, so that paths may leave and return
+FAR = 150_000  # metres from the middle of the POIs within which no POI is dropped as an outlier
+CELLS_ACROSS = 200  # the width of the raster on which the outline is drawn
+LEAST_SHARE = 0.02  # a detached cluster needs this share of the POIs to belong to the study area
+
+OUTSIDE = Message("outside the study area")
+OUTLYING = Message("far from the other POIs")
 
 
 def footprint(xy: np.ndarray) -> shapely.Geometry:
-    """A smooth outline around the points, without strays and without holes.
+    """A smooth outline around the points, without outliers and without holes.
 
     It is a morphological closing: gaps and bays narrower than about a third of the city's width are
     filled, so a rectangular extract stays a rectangle and a valley keeps its shape.
@@ -41,19 +43,19 @@ def footprint(xy: np.ndarray) -> shapely.Geometry:
 
 
 def _connected(xy: np.ndarray, link: float) -> np.ndarray:
-    """Which points lie in a cluster of touching `link`-sized cells that holds a fair share of them all."""
+    """Mark the points in large clusters. A cluster is a group of touching cells of size `link`."""
     at = np.clip((xy - np.median(xy, axis=0)) // link + 250, 0, 499).astype(np.intp)
     occupied = np.zeros((500, 500), bool)
     occupied[at[:, 0], at[:, 1]] = True
     cluster = ndimage.label(occupied, np.ones((3, 3)))[0][at[:, 0], at[:, 1]]
     sizes = np.bincount(cluster)
     large = sizes >= min(LEAST_SHARE * len(xy), sizes.max())
-    # In scattered countryside the small clusters are the data, not strays.
+    # In scattered countryside the small clusters are the data, not outliers.
     return large[cluster] if sizes[large].sum() > 0.9 * len(xy) else np.ones(len(xy), bool)
 
 
-def strays(xy: np.ndarray) -> np.ndarray:
-    """Points far beyond the rest, such as a namesake that a geocoder found in another province."""
+def outliers(xy: np.ndarray) -> np.ndarray:
+    """Mark the points far beyond the rest, such as an address that was geocoded to another province."""
     distance = np.nan_to_num(np.hypot(*(xy - np.median(xy, axis=0)).T), nan=np.inf, posinf=np.inf)
     return ~(distance <= max(FAR, 5 * np.quantile(distance[np.isfinite(distance)], 0.8, method="lower")))
 

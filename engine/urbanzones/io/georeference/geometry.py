@@ -1,4 +1,4 @@
-"""Where a table's rows are: its geometry, two columns of coordinates, one column of pairs, or WKT."""
+"""Reading positions from a table's geometry, two columns of coordinates, a column of pairs, or WKT."""
 
 from dataclasses import dataclass
 
@@ -23,13 +23,14 @@ from urbanzones.io.georeference.position_columns import (
     share_matching,
 )
 from urbanzones.io.options import DEFAULTS, ReadOptions
+from urbanzones.messages import Column, Message
 
 SRID = r"^SRID=(\d+);"
 
 
 @dataclass(frozen=True)
 class Positions:
-    """A point for each row as the file has it (n × 2, NaN where it has none), and how that was found."""
+    """A point for each row in the file's own coordinates (n × 2, NaN if missing), and how it was found."""
 
     xy: np.ndarray
     crs: CRS
@@ -37,13 +38,14 @@ class Positions:
     """Role → column: `lon` and `lat`, or `location`."""
     datum: str | None
     """The datum that the headers name, or else the file's name."""
-    why: str
+    why: Message
 
 
 def locate(table: pd.DataFrame, options: ReadOptions = DEFAULTS) -> gpd.GeoDataFrame:
-    """The table with a geometry and a CRS. A row without a place has a missing geometry.
+    """Return the table as a GeoDataFrame with a CRS. A row without a position has a missing geometry.
 
-    What says that it is in GCJ-02 or BD-09 becomes WGS84. `attrs["datum"]` is what it said, or None.
+    If the table states that it is in GCJ-02 or BD-09, it is converted to WGS84. `attrs["datum"]` is the
+    stated datum, or None.
     """
     columns = position_columns(table, options, shapes_first=True)
     shapes = _shapes(table, columns)
@@ -55,7 +57,7 @@ def locate(table: pd.DataFrame, options: ReadOptions = DEFAULTS) -> gpd.GeoDataF
         shapes = gpd.GeoSeries(points, index=table.index, crs=found.crs)
     else:
         crs = source_crs(some_vertices(shapes), shapes.crs, source_name(table), options)
-        datum = file_datum(source_name(table)) or _datav_datum(table, shapes)
+        datum = file_datum(table) or _datav_datum(table, shapes)
         shapes = shapes_to_wgs84(shapes.set_crs(crs, allow_override=True), datum)
     located = gpd.GeoDataFrame(pd.DataFrame(table).drop(columns="geometry", errors="ignore"), geometry=shapes)
     located.attrs = {**table.attrs, "datum": datum}
@@ -63,7 +65,7 @@ def locate(table: pd.DataFrame, options: ReadOptions = DEFAULTS) -> gpd.GeoDataF
 
 
 def _datav_datum(table: pd.DataFrame, shapes: gpd.GeoSeries) -> str | None:
-    """DataV's districts are GCJ-02, unless their shapes have since left the `centroid` that it gives."""
+    """Detect DataV's districts, which are GCJ-02. Shapes that are off their `centroid` were converted."""
     if "adcode" not in table or not any(column.lower().startswith("childrenn") for column in table):
         return None
     if "centroid" not in table:
@@ -83,12 +85,13 @@ def find_positions(
 ) -> Positions:
     """A point for each row, without building geometries. A line or an area gives a point on it.
 
-    `near` is another layer of the same city, which settles the order of a pair such as "60.17,24.94".
+    `near` is another layer of the same city, which decides the order of a pair such as "60.17,24.94".
     """
     columns, name = position_columns(table, options, shapes_first=False), source_name(table)
-    stated, why = None, "named by the user" if options.columns else "recognised by name and values"
+    stated = None
+    why = Message("named by the user") if options.columns else Message("recognised by name and values")
     if (shapes := _shapes(table, columns)) is not None:
-        xy, stated, why = _points_on(shapes), shapes.crs, "the layer's geometry"
+        xy, stated, why = _points_on(shapes), shapes.crs, Message("the layer's geometry")
     elif "lon" in columns:
         xy = np.column_stack([read_axis(table[columns[axis]]) for axis in AXES])
     else:
@@ -100,17 +103,17 @@ def find_positions(
         first, second = np.median(some, axis=0)
         in_doubt = shapes is None and "location" in columns and max(abs(first), abs(second)) <= 90
         if abs(second) > 90 or (in_doubt and _lat_first(table, columns, (first, second), options, near)):
-            xy, why = xy[:, ::-1], why + "; latitude comes first"
+            xy, why = xy[:, ::-1], Message("{why}; latitude comes first", why=why)
     elif len(some) and shapes is None and northing_first(np.median(some, axis=0), crs):
-        xy, why = xy[:, ::-1], why + "; the northing comes first"
+        xy, why = xy[:, ::-1], Message("{why}; the northing comes first", why=why)
     datum = next(filter(None, map(named_datum, columns.values())), None)
     if isinstance(table, gpd.GeoDataFrame) and shapes is not None and crs.is_geographic:
         datum = _datum_of_copy(table.head(200), xy[:200])
-    return Positions(xy, crs, columns, datum or file_datum(name), why)
+    return Positions(xy, crs, columns, datum or file_datum(table), why)
 
 
 def _datum_of_copy(table: pd.DataFrame, xy: np.ndarray) -> str | None:
-    """The datum in the headers of the columns that a layer's points were made from, if they are there."""
+    """If two columns repeat the coordinates of the layer's points, return the datum in their headers."""
     for pair in axis_pairs(table):
         copy = np.column_stack([read_axis(table[pair[axis]]) for axis in AXES])
         if (np.abs(copy - xy) < 1e-5).mean() > 0.5 and (datum := named_datum(pair["lon"])):
@@ -154,7 +157,7 @@ def _lat_first(
     options: ReadOptions,
     near: gpd.GeoDataFrame | None,
 ) -> bool:
-    """The order of a pair whose halves could each be the latitude."""
+    """Decide whether latitude comes first in a pair of numbers that are both within ±90."""
     column = columns["location"]
     if options.column("location") or options.column("latlon"):
         return not options.column("location")
@@ -168,6 +171,12 @@ def _lat_first(
     if named_datum(column) in ("gcj02", "bd09") or (pair[0] > 73 and 0 < pair[1] < 54):
         return False  # western China; the other order would lie in the Arctic
     raise InputError(
-        f"{source_name(table)}: {pair[0]:.2f},{pair[1]:.2f} in {column!r} could be in either order. Give "
-        f"--column location={column} if longitude comes first, or --column latlon={column} if latitude does."
+        "{file}: {x:.2f},{y:.2f} in '{column}' could be in either order. "
+        "Name it with {lon_first} if longitude comes first, or {lat_first} if latitude does.",
+        file=source_name(table),
+        x=pair[0],
+        y=pair[1],
+        column=column,
+        lon_first=Column("location", column),
+        lat_first=Column("latlon", column),
     )

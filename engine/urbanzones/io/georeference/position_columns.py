@@ -1,4 +1,4 @@
-"""Which columns hold the rows' places: two axes, one column of pairs, or shapes."""
+"""Finding the columns that hold positions: two axes, one column of pairs, or shapes."""
 
 import re
 from collections.abc import Iterator
@@ -22,14 +22,16 @@ from urbanzones.io.columns import (
 )
 from urbanzones.io.georeference.datums import named_datum
 from urbanzones.io.options import ReadOptions
+from urbanzones.messages import Column
 
 AXES = {
     "lon": ("longitude", "lon", "lng", "long", "经度", "經度", "东经", "jd", "jingdu", "easting", "x"),
     "lat": ("latitude", "lat", "纬度", "緯度", "维度", "北纬", "wd", "weidu", "northing", "y"),
 }
 GLUED = re.compile(r"(?i)^(?:gps|gd|point|poi|location)|^[seod](?=lon|lng|lat)|wgs|gcj|bd|coord(?:inate)?s?")
-"""Words that headers run into an axis's name, as in `wgslng` and `xcoord`."""
-NOT_ITS_OWN = (
+"""Words that headers join to an axis's name without a space, as in `wgslng` and `xcoord`."""
+# These words mark the position of something else, such as the row's zone or its entrance.
+OTHER_POSITIONS = (
     "zone", "grid", "cell", "cent", "city", "district", "tract", "parcel", "block", "taz", "entr", "exit",
     "navi", "bbox", "min", "max", "中心", "网格", "区", "街道", "入口",
 )  # fmt: skip
@@ -58,7 +60,7 @@ def share_matching(values: pd.Series, pattern: str) -> float:
 
 
 def position_columns(table: pd.DataFrame, options: ReadOptions, *, shapes_first: bool) -> dict[str, str]:
-    """The columns that hold the rows' own place."""
+    """Choose the columns of the rows' own position. `shapes_first` prefers a layer's geometry to all."""
     if isinstance(table, gpd.GeoDataFrame) and shapes_first:
         return {"location": "geometry"}
     given = {role: given_column(table, role, options) for role in ("lon", "lat", "location", "latlon")}
@@ -74,17 +76,22 @@ def position_columns(table: pd.DataFrame, options: ReadOptions, *, shapes_first:
             candidates = [found for found in candidates if found.get(axis) == given[axis]]
     if not candidates:
         raise InputError(
-            f"{source_name(table)} has no coordinates; its columns are: {listing(table.columns)}. "
-            "Name them with --column lon=NAME --column lat=NAME, or --column location=NAME."
+            "{file} has no coordinates; its columns are: {columns}. "
+            "Name them with {lon} and {lat}, or {both}.",
+            file=source_name(table),
+            columns=listing(table.columns),
+            lon=Column("lon"),
+            lat=Column("lat"),
+            both=Column("location"),
         )
-    # A zone's centre beside the row's own place has a telling name, or repeats from row to row.
+    # The centre of a row's zone is recognised by its header, or because it repeats from row to row.
     some = table.iloc[:: len(table) // 2000 + 1]
     variety = [len(some[list(found.values())].dropna().drop_duplicates()) for found in candidates]
 
     def rank(i: int) -> tuple[bool, ...]:
         header, *_ = candidates[i].values()
         datum = named_datum(header)
-        foreign = any(word in header.lower() for word in NOT_ITS_OWN)
+        foreign = any(word in header.lower() for word in OTHER_POSITIONS)
         return is_trip_end(header), variety[i] < 0.9 * max(variety), foreign, datum != "wgs84", datum is None
 
     return candidates[min(range(len(candidates)), key=rank)]
@@ -100,7 +107,7 @@ def axis_pairs(table: pd.DataFrame) -> list[dict[str, str]]:
 
 
 def _candidates(table: pd.DataFrame) -> Iterator[dict[str, str]]:
-    """Every pair of coordinate columns, then every single column of places."""
+    """Every pair of coordinate columns, then every single column of positions."""
     yield from axis_pairs(table)
     for column in table.columns:
         values = table[column]
@@ -116,7 +123,7 @@ def _candidates(table: pd.DataFrame) -> Iterator[dict[str, str]]:
 
 
 def _axis_columns(table: pd.DataFrame, names: tuple[str, ...]) -> dict[str, str]:
-    """The numeric columns that bear one of an axis's names, by the rest of their header and its style."""
+    """Find the numeric columns of one axis. The keys are equal for two columns that form a pair."""
     found: dict[str, str] = {}
     for column in table.columns:
         spaced = GLUED.sub(r" \g<0> ", column)

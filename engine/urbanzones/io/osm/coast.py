@@ -1,21 +1,21 @@
-"""The sea, from coastlines that an extract has cut."""
+"""Building the sea from coastlines that are cut at the edge of an extract."""
 
 import numpy as np
 import shapely
 
 
 def sea(coastlines: np.ndarray, frame: shapely.Polygon, on_land: np.ndarray) -> np.ndarray:
-    """The polygons of `frame` that lie to the right of the coastlines, as OpenStreetMap draws them.
+    """Return the parts of `frame` to the right of the coastlines, where OpenStreetMap has the water.
 
-    Loose ends are tied to each other or to the frame. Each face then goes by the length of coast that has
-    it on the right against that on the left. A face that is crowded with the points `on_land` is never sea,
-    so a gap in the coast cannot drown the city.
+    Loose ends are joined to each other or to the frame. A face is sea if more coastline has it on the right
+    than on the left. A face with many of the points `on_land` is never sea, so that a gap in the coastline
+    cannot turn the city into water.
     """
     merged = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(coastlines), directed=True))
     lines = shapely.get_parts(shapely.clip_by_rect(merged, *frame.buffer(1).bounds))
     if not len(lines):
         return np.empty(0, object)
-    edges = shapely.union_all([frame.exterior, *lines, *_ties(lines, frame)])
+    edges = shapely.union_all([frame.exterior, *lines, *_closing_lines(lines, frame)])
     faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(edges)))
     faces = faces[shapely.contains(frame, shapely.point_on_surface(faces))]
 
@@ -35,7 +35,7 @@ def _sum_inside(faces: np.ndarray, xy: np.ndarray, weights: np.ndarray) -> np.nd
     return np.bincount(face, weights[point], len(faces))
 
 
-def _ties(lines: np.ndarray, frame: shapely.Polygon) -> list[shapely.LineString]:
+def _closing_lines(lines: np.ndarray, frame: shapely.Polygon) -> list[shapely.LineString]:
     """A line from each loose end to the nearest loose start, or to the frame if that is nearer."""
     open_lines = lines[~shapely.is_closed(lines)]
     starts, ends = ([p for p in shapely.get_point(open_lines, i) if frame.contains(p)] for i in (0, -1))

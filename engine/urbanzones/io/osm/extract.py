@@ -1,4 +1,4 @@
-"""A city from an OpenStreetMap extract, in one pass behind osmium's C++ filters."""
+"""Reading an OpenStreetMap extract in one pass, with osmium's filters."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -17,15 +17,15 @@ from pyproj import CRS
 
 from urbanzones.city import City, coordinates
 from urbanzones.errors import InputError
-from urbanzones.io.formats.tables import check_file, reading
+from urbanzones.io.formats.checks import check_file, reading
 from urbanzones.io.georeference.crs import WGS84, loose_bounds_in, metric_crs
-from urbanzones.io.georeference.footprint import MARGIN, crop_roads, footprint, strays
+from urbanzones.io.georeference.footprint import MARGIN, OUTLYING, OUTSIDE, crop_roads, footprint, outliers
+from urbanzones.io.georeference.shapes import repaired, without_overlaps
 from urbanzones.io.osm.coast import sea
+from urbanzones.io.osm.roads import tidy_roads
 from urbanzones.io.osm.tags import FUNCTION_OF, IGNORED, WATER, land_use, pairs, poi_category
-from urbanzones.io.pois.inspection import Inspection, wgs84_bounds
-from urbanzones.io.polygons import repaired, without_overlaps
-from urbanzones.io.roads import tidy_roads
 from urbanzones.limits import MAX_CATEGORIES, MAX_OSM_OBJECTS, check_limit
+from urbanzones.messages import Message, Setting
 from urbanzones.progress import step
 
 CREDIT = "© OpenStreetMap contributors"
@@ -36,12 +36,13 @@ FIELDS = {
     "water": [],
     "land": ["label"],
 }
-BATCH = 10_000
+BATCH = 10_000  # objects between two reports of progress; a round number
+GIVE_BOUNDARY = Message("Give a {boundary}.", boundary=Setting("boundary"))
 
 
 @dataclass
 class _Layer:
-    """Rows gathered in batches, of which only those that touch `box` are held."""
+    """The rows of one layer. They are gathered in batches, and only those that touch `box` are kept."""
 
     box: shapely.Polygon | None
     pending: list[tuple] = field(default_factory=list)
@@ -66,7 +67,19 @@ class _Layer:
 
 
 def read_extract(path: str | Path, *, boundary: gpd.GeoSeries | shapely.Geometry | None = None) -> City:
-    """POIs, roads, water and land use. Only what lies in `boundary` (in WGS84, if bare) is kept."""
+    """Read a city from an OpenStreetMap extract.
+
+    Parameters
+    ----------
+    path : str or Path
+    boundary : GeoSeries or geometry, optional
+        Only what lies inside is kept. A geometry is taken to be in WGS84.
+
+    Returns
+    -------
+    City
+        POIs, roads and water, with the land use as its `reference`.
+    """
     path = Path(path)
     area = gpd.GeoSeries([boundary], crs=WGS84) if isinstance(boundary, shapely.Geometry) else boundary
     layers = _scan(path, area)
@@ -95,43 +108,36 @@ def extract_roads(path: Path, area: gpd.GeoSeries | None) -> gpd.GeoDataFrame:
     return tidy_roads(_scan(path, area, roads_only=True)["roads"])
 
 
-def extract_pois(path: Path, area: gpd.GeoSeries | None = None) -> tuple[gpd.GeoDataFrame, Inspection]:
-    """An extract's POIs alone, in a metric CRS, and the account of them."""
-    found = _scan(path, area)["pois"]
-    pois, dropped = _pois(found, path, area)
-    return pois, Inspection(
-        source=path.name,
-        rows_read=len(found),
-        rows_kept=len(pois),
-        dropped=dropped,
-        groups=pois["group"].nunique(),
-        categories=pois["category"].nunique(),
-        datum="wgs84",
-        crs="WGS 84",
-        bounds=wgs84_bounds(coordinates(pois), pois.crs),
-        reasons={"category": "OpenStreetMap tags", "datum": "OpenStreetMap uses it"},
-    )
+def extract_pois(path: Path, area: gpd.GeoSeries | None) -> tuple[gpd.GeoDataFrame, Counter[Message]]:
+    """Read only the POIs of an extract, in a metric CRS, and count the dropped ones by reason."""
+    return _pois(_scan(path, area)["pois"], path, area)
 
 
-def _pois(found: gpd.GeoDataFrame, path: Path, area: gpd.GeoSeries | None) -> tuple[gpd.GeoDataFrame, dict]:
+def _pois(
+    found: gpd.GeoDataFrame, path: Path, area: gpd.GeoSeries | None
+) -> tuple[gpd.GeoDataFrame, Counter[Message]]:
     points = found.set_geometry(found.representative_point())
     if area is not None:
         points = points[shapely.intersects_xy(area.to_crs(WGS84).union_all(), *coordinates(points).T)]
-    if points.empty:
-        where = "" if area is None else " inside the study area, so the layers may not overlap"
+    if points.empty and area is None:
         raise InputError(
-            f"{path.name} holds no POIs{where}. Give a whole extract of the city, with its tags."
+            "{file} holds no POIs. Give a whole extract of the city, with its tags.", file=path.name
         )
-    dropped = Counter({"outside the study area": len(found) - len(points)})
+    if points.empty:
+        raise InputError(
+            "{file} holds no POIs inside the study area, so the layers may not overlap. "
+            "Give a whole extract of the city, with its tags.",
+            file=path.name,
+        )
+    dropped = Counter({OUTSIDE: len(found) - len(points)})
     points = points.to_crs(metric_crs(points))
     if area is None:
-        far = strays(coordinates(points))
-        points, dropped["far from the other POIs"] = points[~far], int(far.sum())
-    check_limit(
-        points["category"].nunique(), MAX_CATEGORIES, f"{path.name}: categories", "Give a --boundary."
-    )
+        far = outliers(coordinates(points))
+        points, dropped[OUTLYING] = points[~far], int(far.sum())
+    what = Message("{file}: categories", file=path.name)
+    check_limit(points["category"].nunique(), MAX_CATEGORIES, what, GIVE_BOUNDARY)
     points.insert(0, "group", points["category"].str.replace("=.*", "", regex=True))
-    return points.astype({"group": "category", "category": "category"}).reset_index(drop=True), dict(+dropped)
+    return points.astype({"group": "category", "category": "category"}).reset_index(drop=True), dropped
 
 
 def _clipped(layer: gpd.GeoDataFrame, frame: shapely.Polygon) -> gpd.GeoDataFrame | None:
@@ -143,7 +149,7 @@ def _clipped(layer: gpd.GeoDataFrame, frame: shapely.Polygon) -> gpd.GeoDataFram
 
 @contextmanager
 def _in_order(path: Path) -> Iterator[Path]:
-    """The extract with nodes before ways, as osmium needs it. Overpass's XML often has them after."""
+    """Sort XML so that nodes come before ways, as osmium needs. Overpass often writes them after."""
     import osmium
 
     if path.suffix.lower() not in (".osm", ".xml"):
@@ -158,7 +164,7 @@ def _in_order(path: Path) -> Iterator[Path]:
 
 
 def _processor(path: Path, *, roads_only: bool) -> Any:
-    """The file's objects, with everything of no use filtered out before it reaches Python."""
+    """Open the file with filters, so that only useful objects reach Python."""
     import osmium
     from osmium.filter import EmptyTagFilter, EntityFilter, InvertFilter, KeyFilter, TagFilter
 
@@ -187,15 +193,15 @@ def _scan(path: Path, area: gpd.GeoSeries | None, *, roads_only: bool = False) -
     check_file(path)
     box = None if area is None else shapely.box(*loose_bounds_in(area, CRS(WGS84)))
     layers = {name: _Layer(box) for name in FIELDS}
-    factory = osmium.geom.WKBFactory()
-    with step(f"Reading {path.name}") as progress, reading(path.name), _in_order(path) as ordered:
+    factory, title = osmium.geom.WKBFactory(), Message("Reading {file}", file=path.name)
+    with step(title) as progress, reading(path.name), _in_order(path) as ordered:
         for count, item in enumerate(_processor(ordered, roads_only=roads_only), 1):
             _gather(item, layers, factory)
             if count % BATCH == 0:
                 for layer in layers.values():
                     layer.flush()
                 held = sum(len(layer.rows) for layer in layers.values())
-                check_limit(held, MAX_OSM_OBJECTS, f"{path.name}: objects", "Give a --boundary.")
+                check_limit(held, MAX_OSM_OBJECTS, Message("{file}: objects", file=path.name), GIVE_BOUNDARY)
                 progress.advance(BATCH)
         return {name: layer.frame(FIELDS[name]) for name, layer in layers.items()}
 
@@ -225,7 +231,7 @@ def _gather(item: Any, layers: dict[str, _Layer], factory: Any) -> None:
 
 
 def _lines(way: Any, factory: Any) -> list[str]:
-    """A way as hex WKB. One that lost nodes at the extract's edge gives the runs that are left."""
+    """Convert a way to hex WKB. If it lost nodes at the extract's edge, return the pieces that are left."""
     import osmium
 
     try:

@@ -55,7 +55,7 @@ FUNCTION_OF = {
     for value in values
 }
 
-# Classes of `highway` that are no way to travel along, and those closed to people on foot.
+# The classes of `highway` that are not usable roads, and those closed to people on foot.
 NOT_ROADS = ("proposed", "planned", "abandoned", "razed", "disused", "no", "raceway", "rest_area", "services")
 NOT_WALKABLE = ("motorway", "motorway_link", "bus_guideway")
 
@@ -74,6 +74,6 @@ def poi_category(tags: Mapping[str, str]) -> str | None:
 
 
 def land_use(tags: Mapping[str, str]) -> str | None:
-    """The built-in function of an area. What it is (a school, a park) comes before its `landuse`."""
+    """Return the built-in function of an area. A tag such as `amenity=school` outranks its `landuse`."""
     found = (FUNCTION_OF.get((key, tags.get(key, ""))) for key in LAND_USE_KEYS)
     return next(filter(None, found), None)

@@ -1,4 +1,4 @@
-"""A POI's coarse group and fine category, from each provider's way of writing them."""
+"""Reading a POI's coarse group and fine category, in the layout of each provider."""
 
 import re
 import unicodedata
@@ -12,6 +12,7 @@ from urbanzones.io.columns import find_column, is_numeric, no_column, sample, sp
 from urbanzones.io.formats.nested import with_other_tags
 from urbanzones.io.options import ReadOptions
 from urbanzones.io.osm.tags import POI_KEYS, poi_category
+from urbanzones.messages import Message
 
 FINE = (
     "小类", "小類", "三级分类", "三级类别", "三级", "细类", "子类",
@@ -53,7 +54,8 @@ GEOFABRIK_GROUPS = {
     "25": "shopping", "26": "money", "27": "tourism", "29": "miscellaneous",
 }  # fmt: skip
 AMAP_CODE = r"\d{5,6}(\|.*)?"
-LEVELS = r"\s*[;；>:：]\s*"
+LEVELS = r"\s*[;；>:：]\s*"  # what separates the levels of a hierarchy in one cell
+FROM_TAGS = Message("OpenStreetMap tags")
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Categories:
     group: pd.Series
     category: pd.Series
     columns: dict[str, str]
-    why: str
+    why: Message
 
 
 def find_categories(table: pd.DataFrame, options: ReadOptions, *, fallback: str = "") -> Categories:
@@ -78,7 +80,7 @@ def find_categories(table: pd.DataFrame, options: ReadOptions, *, fallback: str 
         if not fallback:
             raise no_column(table, "category")
         named = pd.Series(fallback, index=table.index, dtype="str")
-        return Categories(named, named, {}, "each file's name, as there is no category column")
+        return Categories(named, named, {}, Message("each file's name, as there is no category column"))
 
     # The work is done once for each distinct pair of cells.
     used = list(dict.fromkeys([fine, coarse or fine]))
@@ -91,7 +93,7 @@ def find_categories(table: pd.DataFrame, options: ReadOptions, *, fallback: str 
             given = given.str[:2].map(GEOFABRIK_GROUPS)
         group = given.where(given.notna(), group).astype("str")
     category = category.fillna(group)
-    # A row that lacks only its group joins the one group that its category is known under.
+    # A row that lacks only its group takes that of its category, if the category has just one.
     known = pd.DataFrame({"group": group, "category": category}).dropna().drop_duplicates()
     known = known.drop_duplicates("category", keep=False).set_index("category")["group"]
     group = group.fillna(category.map(known).astype("str")).fillna(category)
@@ -111,17 +113,17 @@ def _spread(values: pd.Series, rows: np.ndarray) -> pd.Series:
 
 
 def given_categories(table: pd.DataFrame) -> Categories:
-    """The `category` and `group` of a frame in memory, untouched."""
+    """Take the `category` and `group` of a frame in memory as they are."""
     coarse = "group" if "group" in table else None
     category, group = (table[name] for name in ("category", coarse or "category"))
     if category.hasnans or group.hasnans:
         category, group = category.astype(object), group.astype(object)
         category, group = category.fillna(group), group.fillna(category)
-    return Categories(group, category, _roles("category", coarse), "as given")
+    return Categories(group, category, _roles("category", coarse), Message("as given"))
 
 
 def one_spelling(names: pd.Series) -> pd.Series:
-    """Categorical names in which "KTV", "ktv" and "ＫＴＶ" all take the commonest of those spellings."""
+    """Give names such as "KTV", "ktv" and "ＫＴＶ" the most common of their spellings."""
     counts = names.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     usual: dict[str, str] = {}
     spelling = {}
@@ -132,7 +134,7 @@ def one_spelling(names: pd.Series) -> pd.Series:
 
 
 def qualified(group: pd.Series, category: pd.Series) -> pd.Series:
-    """Categorical names in which a category under several groups, such as 其他, is "group;category"."""
+    """Rename a category that occurs in several groups, such as 其他, to "group;category"."""
     rows, pairs = pd.factorize(group.cat.codes.to_numpy("int64") << 32 | category.cat.codes.to_numpy("int64"))
     groups, names = group.cat.categories[pairs >> 32], category.cat.categories[pairs & 0xFFFFFFFF]
     names = pd.Categorical(names.where(~names.duplicated(keep=False), groups + ";" + names))
@@ -142,7 +144,7 @@ def qualified(group: pd.Series, category: pd.Series) -> pd.Series:
 def _category_columns(table: pd.DataFrame, options: ReadOptions) -> tuple[str | None, str | None]:
     """The finest column of categories, and the column of groups if there is another."""
     other = [column for column in table.columns if re.search(NOT_CATEGORIES, column)]
-    # Names, which the prior can read, come before the ids that stand for them.
+    # A column of names is preferred to a column of ids, because the prior can read names.
     coded = [column for column in table.columns if re.search(CODED, " ".join(words(column)))]
 
     def named(role: str, names: tuple[str, ...], *exclude: str | None, affixes: bool) -> str | None:
@@ -173,7 +175,7 @@ def _category_columns(table: pd.DataFrame, options: ReadOptions) -> tuple[str | 
 
 
 def _nested(table: pd.DataFrame, first: str, second: str) -> tuple[str, str | None]:
-    """Of two columns whose names tell no level, the fine and the coarse one, if their values nest."""
+    """Order two columns as fine and coarse, if the values of one nest in those of the other."""
     pairs = table[[first, second]].iloc[:: len(table) // 5000 + 1].dropna().drop_duplicates()
     coarse, fine = sorted(pairs, key=lambda column: pairs[column].nunique())
     plain = not text(pairs[first]).str.contains(LEVELS + r"|\|").any()
@@ -201,7 +203,7 @@ def _alternative(cells: pd.Series) -> pd.Series:
     return first.str.replace(r"\|.*", "", regex=True)
 
 
-def _levels(cells: pd.Series, column: str) -> tuple[pd.Series, pd.Series, str]:
+def _levels(cells: pd.Series, column: str) -> tuple[pd.Series, pd.Series, Message]:
     """The group, where the cells imply one, and the category."""
     filled = cells.dropna()
     is_code = filled.str.fullmatch(AMAP_CODE).mean() > 0.8
@@ -209,18 +211,18 @@ def _levels(cells: pd.Series, column: str) -> tuple[pd.Series, pd.Series, str]:
     amap = codes.str[:2].map(AMAP_GROUPS).astype("str")
     if is_code and amap.count() > 0.8 * len(filled):
         group = amap.fillna(codes.str[:2])
-        return group, group + ";" + codes, "AMap type codes, whose first two digits give the group"
+        return group, group + ";" + codes, Message("AMap type codes, whose first two digits give the group")
     if filled.str.match(rf"({'|'.join(POI_KEYS)})=").mean() > 0.8:
-        return cells.str.replace("=.*", "", regex=True), cells, "OpenStreetMap tags"
+        return cells.str.replace("=.*", "", regex=True), cells, FROM_TAGS
     only_bars = filled.str.contains("|", regex=False).mean() > 0.8 and not filled.str.contains(LEVELS).any()
     if column.endswith("hierarchy") or only_bars:
         cells = cells.str.replace("|", ";")
     cells = _alternative(cells)
     filled = cells.dropna()
     if not (filled.str.contains("[;；]").any() or filled.str.contains(LEVELS).mean() > 0.3):
-        return cells.where(cells.isna()), text(cells), "recognised by name and values"
+        return cells.where(cells.isna()), text(cells), Message("recognised by name and values")
     last = cells.str.replace(f"({LEVELS})+$", "", regex=True).str.replace(".*" + LEVELS, "", regex=True)
-    return _first(cells), text(last), "a hierarchy in one column: its first and last levels"
+    return _first(cells), text(last), Message("a hierarchy in one column: its first and last levels")
 
 
 def _from_tags(table: pd.DataFrame, tags: list[str]) -> Categories:
@@ -230,4 +232,4 @@ def _from_tags(table: pd.DataFrame, tags: list[str]) -> Categories:
     names = pd.Series([poi_category(dict(zip(tags, row, strict=True))) for row in distinct], dtype="str")
     group = names.str.replace("=.*", "", regex=True)
     used = ", ".join(tags)
-    return Categories(_spread(group, rows), _spread(names, rows), _roles(used, None), "OpenStreetMap tags")
+    return Categories(_spread(group, rows), _spread(names, rows), _roles(used, None), FROM_TAGS)

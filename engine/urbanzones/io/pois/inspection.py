@@ -1,59 +1,85 @@
-"""The account of reading POIs: what was read, chosen and dropped, and why."""
+"""The report on reading POIs: what was read, chosen and dropped, and why."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from pyproj import CRS
 
 from urbanzones.io.georeference.crs import WGS84, transform
+from urbanzones.io.georeference.datum_choice import DatumChoice
 from urbanzones.io.options import DATUMS
+from urbanzones.messages import Message, Text
 
 ROLES = ("category", "group", "lon", "lat", "location", "name", "id")
 
 
 @dataclass(frozen=True)
 class Inspection:
-    source: str
+    source: Text
     rows_read: int
     rows_kept: int
-    dropped: dict[str, int]
+    dropped: dict[Message, int]
     """Reason → count. With the rows kept, these add up to the rows read."""
     groups: int
     categories: int
-    datum: str
+    datum_choice: DatumChoice
     crs: str
     """The CRS of the file's own coordinates."""
     bounds: tuple[float, ...]
     """West, south, east and north, in WGS84."""
-    columns: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, str]
     """Role → the column chosen for it."""
-    available: tuple[str, ...] = ()
+    available: tuple[str, ...]
     """All the file's columns."""
-    reasons: dict[str, str] = field(default_factory=dict)
+    reasons: dict[str, Message]
     """Why each choice was made, for "category", "position" and "datum"."""
 
+    @property
+    def datum(self) -> str:
+        return self.datum_choice.datum
+
     def to_dict(self) -> dict[str, Any]:
-        """What `urbanzones inspect --json` prints."""
-        chosen = {role: self.columns.get(role) for role in ROLES}
-        return {
-            **vars(self),
+        """Return what `urbanzones inspect --json` prints."""
+        return {key.removesuffix("_choice"): value for key, value in vars(self).items()} | {
+            "source": str(self.source),
+            "dropped": {str(reason): count for reason, count in self.dropped.items()},
+            "datum": self.datum,
             "bounds": list(self.bounds),
-            "columns": chosen,
+            "columns": {role: self.columns.get(role) for role in ROLES},
             "available": list(self.available),
+            "reasons": {choice: str(why) for choice, why in self.reasons.items()},
         }
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        """What a user should know even without asking, in sentences."""
-        notes = []
+    def notes(self) -> tuple[Message, ...]:
+        """What the user should know without running `inspect`."""
+        notes, choice = [], self.datum_choice
         if self.dropped:
-            reasons = "; ".join(f"{reason}: {count:,}" for reason, count in self.dropped.items())
-            notes.append(f"{self.source}: kept {self.rows_kept:,} of {self.rows_read:,} rows ({reasons}).")
-        why = self.reasons.get("datum", "")
-        if self.datum != "wgs84" or why.startswith("assumed") or "though" in why:
-            notes.append(f"{self.source}: read as {DATUMS[self.datum]} ({why}).")
+            notes.append(
+                Message(
+                    "{file}: kept {kept:,} of {read:,} rows ({why:; }).",
+                    file=self.source,
+                    kept=self.rows_kept,
+                    read=self.rows_read,
+                    why=by_reason(self.dropped),
+                )
+            )
+        if choice.datum != "wgs84" or choice.doubtful:
+            notes.append(
+                Message(
+                    "{file}: read as {datum} ({why}).",
+                    severity="warning" if choice.doubtful else "info",
+                    file=self.source,
+                    datum=DATUMS[choice.datum],
+                    why=choice.reason,
+                )
+            )
         return tuple(notes)
+
+
+def by_reason(dropped: dict[Message, int]) -> tuple[Message, ...]:
+    return tuple(Message("{reason}: {count:,}", reason=reason, count=n) for reason, n in dropped.items() if n)
 
 
 def wgs84_bounds(xy: np.ndarray, crs: CRS) -> tuple[float, ...]:

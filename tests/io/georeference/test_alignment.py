@@ -57,7 +57,7 @@ def test_a_city_that_is_all_in_gcj02_is_converted_whole(saved, named):
     assert gpd.GeoSeries([city.boundary], crs=city.crs).to_crs(4326).total_bounds == pytest.approx(
         OUTLINE.total_bounds, abs=1e-5
     )
-    assert sum("read as GCJ-02" in note for note in city.notes) == 4
+    assert sum("read as GCJ-02" in str(note) for note in city.notes) == 4
 
 
 @pytest.mark.parametrize(("pois", "roads"), [("wgs84", "gcj02"), ("bd09", "gcj02"), ("gcj02", "wgs84")])
@@ -78,9 +78,9 @@ def test_labelled_blocks_show_their_datum_by_the_roads():
     assert labels.to_crs(4326).total_bounds == pytest.approx(BLOCKS.total_bounds, abs=1e-5)
 
 
-def test_a_boundary_that_shows_nothing_stays_and_its_name_can_say_otherwise(saved, tmp_path):
+def test_a_boundary_is_converted_only_if_its_name_gives_a_datum(saved, tmp_path):
     city = load_city(pois=saved("gcj02"), roads=ROADS, boundary=OUTLINE)
-    assert "with gcj02 in its name" in city.notes[-1]
+    assert "with gcj02 in its name" in str(city.notes[-1])
     for name, datum in (("area_GCJ02", "gcj02"), ("area_gcj02_to_wgs84", "wgs84"), ("area_2020_09", "wgs84")):
         offset(OUTLINE, datum).to_file(tmp_path / f"{name}.geojson")
         assert read_boundary(tmp_path / f"{name}.geojson").total_bounds == pytest.approx(OUTLINE.total_bounds)

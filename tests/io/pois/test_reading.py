@@ -9,6 +9,7 @@ from tests.io.samples import assert_same, clean, lonlat, places, points, shifted
 from urbanzones.errors import InputError
 from urbanzones.io.options import ReadOptions
 from urbanzones.io.pois.reading import inspect, read_pois
+from urbanzones.messages import Column
 
 
 @pytest.fixture
@@ -40,8 +41,8 @@ def test_researchers_layouts(shared, name):
 
 
 def test_real_overture_places(shared):
-    pois, account = read_pois(shared / "formats" / "overture-places.parquet")
-    assert account.rows_kept == 1445
+    pois, inspection = read_pois(shared / "formats" / "overture-places.parquet")
+    assert inspection.rows_kept == 1445
     assert list(pois.loc[0, ["group", "category", "name"]]) == ["shopping", "bookstore", "Biblias Colibrí"]
 
 
@@ -133,9 +134,9 @@ def test_a_frame_keeps_its_categories_and_is_not_changed(categories):
 
 def test_osm_tag_columns():
     tags = {"amenity": ["cafe", "bench", None], "shop": [None, None, "bakery"], "building": "yes"}
-    pois, account = read_pois(points(clean(3)[["lon", "lat"]].assign(**tags)))
+    pois, inspection = read_pois(points(clean(3)[["lon", "lat"]].assign(**tags)))
     assert list(pois["category"]) == ["amenity=cafe", "shop=bakery"]
-    assert account.dropped == {"no category": 1}
+    assert inspection.to_dict()["dropped"] == {"no category": 1}
 
 
 def test_geofabrik_pois(read):
@@ -152,24 +153,26 @@ def test_foursquare_places(tmp_path):
         fsq_place_id=list("abcd"), fsq_category_labels=labels, date_closed=[None] * 3 + ["2020"]
     )
     table.to_parquet(tmp_path / "a.parquet")
-    pois, account = read_pois(tmp_path / "a.parquet")
+    pois, inspection = read_pois(tmp_path / "a.parquet")
     assert pois[["group", "category"]].to_numpy().tolist() == [
         ["Dining and Drinking", "Pizzeria"],
         ["Retail"] * 2,
     ]
-    assert account.dropped == {"no category": 1, "closed": 1}
+    assert inspection.to_dict()["dropped"] == {"no category": 1, "closed": 1}
 
 
 def test_only_an_id_or_a_name_and_place_make_a_repeat(read):
     twice = pd.concat([clean(), clean(10).assign(lon=clean()["lon"], lat=clean()["lat"])], ignore_index=True)
     nameless = twice.drop(columns="name")
-    assert read(twice)[1].dropped == {"repeated": 10}
-    assert read(nameless)[1].dropped == {}
-    assert read(twice.assign(name=None))[1].dropped == {}
-    assert read(clean().assign(name="肯德基"))[1].dropped == {}
-    assert read(nameless.assign(id=np.arange(50) % 40))[1].dropped == {"repeated": 10}
-    assert read(clean().assign(id=[f"B0{i % 35}" for i in range(40)]))[1].dropped == {"repeated": 5}
-    assert read(clean().assign(id=np.arange(40) % 20))[1].dropped == {}
+    assert read(twice)[1].to_dict()["dropped"] == {"repeated": 10}
+    assert read(nameless)[1].to_dict()["dropped"] == {}
+    assert read(twice.assign(name=None))[1].to_dict()["dropped"] == {}
+    assert read(clean().assign(name="肯德基"))[1].to_dict()["dropped"] == {}
+    assert read(nameless.assign(id=np.arange(50) % 40))[1].to_dict()["dropped"] == {"repeated": 10}
+    assert read(clean().assign(id=[f"B0{i % 35}" for i in range(40)]))[1].to_dict()["dropped"] == {
+        "repeated": 5
+    }
+    assert read(clean().assign(id=np.arange(40) % 20))[1].to_dict()["dropped"] == {}
 
 
 def test_one_file_per_category_in_a_zip_from_windows(tmp_path):
@@ -193,7 +196,7 @@ def test_files_of_one_layer_may_differ_in_headers_and_datum(tmp_path):
     assert_same(read_pois(tmp_path)[0])
 
 
-def test_refusals_name_the_option_that_mends_them(read):
+def test_refusals_name_the_option_that_fixes_them(read):
     odd = clean().set_axis(list("abcde"), axis=1)
     with pytest.raises(InputError, match=r"a, b, c, d, e.*--column category=NAME"):
         read(odd)
@@ -214,3 +217,13 @@ def test_refusals_name_the_option_that_mends_them(read):
 def test_names_taken_for_categories_hit_the_limit(read):
     with pytest.raises(InputError, match="categories: 5,001 is past the limit"):
         read(clean(5001), columns=(("category", "name"),))
+
+
+@pytest.mark.parametrize(
+    ("missing", "roles"),
+    [(["group", "category"], ["category"]), (["lon", "lat"], ["lon", "lat", "location"])],
+)
+def test_a_refusal_for_a_missing_column_is_about_its_role(read, missing, roles):
+    with pytest.raises(InputError) as refusal:
+        read(clean().drop(columns=missing))
+    assert refusal.value.message.about == tuple(map(Column, roles))

@@ -102,7 +102,7 @@ def test_the_sea_lies_to_the_right_of_the_coast(coast, area):
     )
 
 
-def test_a_wrong_coast_cannot_drown_the_city():
+def test_an_area_full_of_pois_is_never_sea():
     shore = np.array([shapely.LineString([(110, 40), (-10, 40)])])
     assert not len(sea(shore, shapely.box(0, 0, 100, 100), np.full((50, 2), 70.0)))
 

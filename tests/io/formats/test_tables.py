@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from tests.io.samples import assert_same, clean, points, street_town
 from urbanzones import limits
 from urbanzones.errors import InputError
-from urbanzones.io.columns import numbers
-from urbanzones.io.formats import sheets, vectors
+from urbanzones.io.columns import numbers, text
+from urbanzones.io.formats import vectors
 from urbanzones.io.formats.tables import read_table
 from urbanzones.io.loading import load_city
 from urbanzones.io.options import ReadOptions
@@ -49,9 +49,9 @@ TEXTS = {
 @pytest.mark.parametrize("layout", TEXTS)
 def test_delimited_text_as_people_save_it(tmp_path, layout):
     (path := tmp_path / "pois.csv").write_bytes(TEXTS[layout].encode())
-    pois, account = read_pois(path)
+    pois, inspection = read_pois(path)
     assert_same(pois)
-    assert account.rows_read == 40
+    assert inspection.rows_read == 40
 
 
 @pytest.mark.parametrize(
@@ -89,13 +89,13 @@ def test_a_given_encoding_is_used_or_refused(tmp_path):
 
 def test_a_long_row_is_counted_in_pois_and_refused_elsewhere(tmp_path):
     (path := tmp_path / "a.csv").write_text(CSV + "A,B,购物服务,商场,108.95,34.25\n", "utf-8")
-    assert read_pois(path)[1].dropped == {"more cells than the header": 1}
+    assert read_pois(path)[1].to_dict()["dropped"] == {"more cells than the header": 1}
     with pytest.raises(InputError, match=r"row 41 .* more cells"):
         read_table(path)
 
 
 @pytest.mark.parametrize("closed", [True, False])
-def test_a_stray_quote_swallows_no_rows_in_silence(tmp_path, closed):
+def test_a_quote_that_is_not_closed_is_refused(tmp_path, closed):
     lines = CSV.splitlines()
     lines[5], lines[9] = '"' + lines[5], lines[9].replace("号", '号"' if closed else "号")
     (path := tmp_path / "a.csv").write_text("\n".join(lines), "utf-8")
@@ -197,7 +197,7 @@ def test_a_name_that_reads_like_a_url_opens_its_own_file(tmp_path, monkeypatch, 
     assert len(read_table(tmp_path / name)) == 40
 
 
-def test_cells_merged_downwards_hold_for_each_row(tmp_path):
+def test_a_merged_cell_fills_each_of_its_rows(tmp_path):
     table = clean().sort_values("group")
     table.set_index(["group", "name"]).to_excel(tmp_path / "a.xlsx", startrow=2, startcol=1)
     assert_same(read_pois(tmp_path / "a.xlsx")[0], table)
@@ -214,9 +214,9 @@ def test_large_parquet_is_read_by_the_study_area(tmp_path, monkeypatch, layout):
         points(table).to_parquet(path, write_covering_bbox=layout == "covering")
     area = gpd.GeoSeries([shapely.box(108.9, 34.2, 109, 34.3)], crs=4326)
     assert len(read_table(path, area=area)) == 40
-    pois, account = read_pois(path, area=area)
+    pois, inspection = read_pois(path, area=area)
     assert_same(pois)
-    assert (account.rows_read, account.dropped) == (80, {"outside the study area": 40})
+    assert (inspection.rows_read, inspection.to_dict()["dropped"]) == (80, {"outside the study area": 40})
 
 
 @pytest.mark.parametrize(
@@ -226,8 +226,8 @@ def test_large_parquet_is_read_by_the_study_area(tmp_path, monkeypatch, layout):
         (limits, "MAX_UNPACKED_BYTES", "a.zip"),
         (limits, "MAX_UNPACKED_BYTES", "a.csv.gz"),
         (limits, "MAX_UNPACKED_BYTES", "a.xlsx"),
-        (sheets, "MAX_ROWS", "a.csv"),
-        (vectors, "MAX_ROWS", "a.parquet"),
+        (limits, "MAX_ROWS", "a.csv"),
+        (limits, "MAX_ROWS", "a.parquet"),
     ],
 )
 def test_limits(tmp_path, monkeypatch, module, limit, name):
@@ -311,8 +311,8 @@ def test_damaged_files_end_in_a_result_or_a_refusal(tmp_path, suffix, where, jun
 @pytest.mark.parametrize("first", [True, False])
 def test_a_little_gbk_among_much_ascii_is_found(tmp_path, first):
     plain, chinese = "108.9,34.2,cafe\n" * 30_000, "经度,纬度,类型\n"
-    text = chinese + plain if first else "x,y,kind\n" + plain + chinese
-    (path := tmp_path / "pois.csv").write_bytes(text.encode("gbk"))
+    content = chinese + plain if first else "x,y,kind\n" + plain + chinese
+    (path := tmp_path / "pois.csv").write_bytes(content.encode("gbk"))
     table = read_table(path)
     assert "类型" in (table.columns[-1], table.iloc[-1, -1])
 
@@ -343,3 +343,33 @@ def test_a_path_may_start_at_the_home_folder(tmp_path, monkeypatch):
         monkeypatch.setenv(variable, str(tmp_path))
     clean().to_csv(tmp_path / "pois.csv")
     assert len(read_table("~/pois.csv")) == len(clean())
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize(
+    "cell", ["a;b;c;d", "1,5", "a|b|c", "POLYGON ((0 0, 1 0, 1 1, 0 0))", 'Bar 0, "Joe"']
+)
+def test_other_separators_inside_the_cells_stay_text(tmp_path, separator, cell):
+    table = pd.DataFrame({"id": list("12345"), "value": cell})
+    table.to_csv(path := tmp_path / "a.csv", index=False, sep=separator)
+    assert read_table(path).to_dict("list") == table.to_dict("list")
+
+
+@pytest.mark.parametrize("layout", ["collection", "list", "lines"])
+def test_geojson_keeps_text_and_reads_quoted_coordinates(tmp_path, layout):
+    rows = [("007", [], "2024-03-04T08:00:00+08:00"), ("010", "购物", "2024-03-05T08:00:00+08:00")]
+    features = [
+        {
+            "type": "Feature",
+            "id": 7,
+            "properties": {"code": code, "kind": kind, "time": time},
+            "geometry": {"type": "Point", "coordinates": ["108.9", "34.2"]},
+        }
+        for code, kind, time in rows
+    ]
+    documents = {"collection": [{"type": "FeatureCollection", "features": features}], "list": [features]}
+    (path := tmp_path / "a.json").write_text("\n".join(map(json.dumps, documents.get(layout, features))))
+    table = read_table(path)
+    assert table[["id", "code", "time"]].to_numpy().tolist() == [[7, code, time] for code, _, time in rows]
+    assert text(table["kind"]).dropna().tolist() == ["购物"]
+    assert list(table.geometry) == [shapely.Point(108.9, 34.2)] * 2

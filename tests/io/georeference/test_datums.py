@@ -46,9 +46,9 @@ def test_neighbouring_countries_are_never_shifted():
     lat = [37.57, 21.03, 47.9, 43.25, 28.6, 27.7, 43.12, 33.6, 14.6]
     np.testing.assert_array_equal(to_wgs84(np.column_stack([lon, lat]), "gcj02"), np.column_stack([lon, lat]))
     seoul, _ = street_town(126.95, 37.5)
-    pois, account = read_pois(seoul, options=ReadOptions(datum="gcj02"))
+    pois, inspection = read_pois(seoul, options=ReadOptions(datum="gcj02"))
     assert_same(pois, seoul)
-    assert account.datum == "wgs84"
+    assert inspection.datum == "wgs84"
 
 
 @pytest.mark.parametrize("datum", DATUMS)
@@ -76,7 +76,7 @@ def test_roads_that_do_not_tell_leave_it_to_the_header_or_the_user():
 
 
 def test_an_open_datum_is_asked_only_when_layers_are_overlaid():
-    assert "assumed" in load_city(pois=clean()).notes[0]
+    assert "assumed" in str(load_city(pois=clean()).notes[0])
     zones = points(clean()).to_crs(32649).buffer(300)
     with pytest.raises(InputError, match="--datum"):
         load_city(pois=clean(), zones=zones)

@@ -14,7 +14,8 @@ import shapely
 
 from urbanzones import InputError
 from urbanzones.errors import Cancelled
-from urbanzones.io.downloads import fetching
+from urbanzones.io.downloads import fetching, place
+from urbanzones.io.downloads.fetching import PAUSE
 from urbanzones.io.downloads.place import download_place
 from urbanzones.io.downloads.samples import SAMPLES, fetch_sample
 from urbanzones.progress import Monitor
@@ -85,8 +86,8 @@ def service(monkeypatch, tmp_path):
         monkeypatch.setenv(variable, f"http://127.0.0.1:{server.server_port}")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("URBANZONES_HOME", str(tmp_path))
-    monkeypatch.setattr("osmnx._nominatim.time", SimpleNamespace(sleep=lambda seconds: None))
-    monkeypatch.setattr(fetching, "PAUSES", (0, 0))
+    monkeypatch.setattr(place, "SEARCH_DELAY", 0)
+    monkeypatch.setattr(fetching, "PAUSE", 0)
     monkeypatch.setitem(SAMPLES, "tiny", ("tiny.osm.pbf", hashlib.sha256(b"an extract").hexdigest()))
     yield SimpleNamespace(replies=replies, seen=seen, hanging=hanging)
     finished.set()
@@ -108,7 +109,7 @@ def go_offline(service, monkeypatch):
 
 def test_a_place_becomes_a_city_within_its_boundary(service):
     city = download_place("Aachen")
-    assert (city.name, city.notes[0]) == ("Aachen", "Found Aachen, Germany.")
+    assert (city.name, str(city.notes[0])) == ("Aachen", "Found Aachen, Germany.")
     assert sorted(city.pois["category"]) == ["amenity=cafe", "shop=bakery"]
     assert city.roads["road_class"].tolist() == ["primary"]
     assert city.reference["label"].tolist() == ["commercial"]
@@ -126,19 +127,37 @@ def test_requests_follow_the_usage_rules_and_names_stay_text(service):
     assert all(request.headers["User-Agent"].startswith("urbanzones") for request in (search, query))
 
 
-def test_the_settings_of_osmnx_are_left_as_they_were(service):
-    import osmnx
-
-    before = dict(vars(osmnx.settings))
+def test_a_place_works_offline_once_it_is_downloaded(service, monkeypatch):
     download_place("Aachen")
-    assert vars(osmnx.settings) == before
+    service.replies.update(search=[(500, b"", {})], interpreter=[(500, b"", {})])
+    assert len(download_place("Aachen").pois) == 2
 
 
-def test_a_place_that_is_a_point_gets_the_ground_around_it(service):
+@pytest.mark.parametrize(
+    ("asked", "pause"), [({}, 30), ({"Retry-After": "2"}, 30), ({"Retry-After": "45"}, 45)]
+)
+def test_the_pause_after_a_429_is_at_least_30_seconds_and_can_be_cancelled(
+    service, monkeypatch, asked, pause
+):
+    monkeypatch.setattr(fetching, "PAUSE", PAUSE)
+    service.replies["interpreter"] = [(429, b"", asked)]
+    pauses = set()
+
+    def listen(step):
+        if step.title.startswith("Waiting"):
+            pauses.add(step.total)
+            monitor.cancel()
+
+    with Monitor(listen) as monitor, pytest.raises(Cancelled):
+        download_place("Aachen")
+    assert (pauses, len(service.seen["interpreter"])) == ({pause}, 1)
+
+
+def test_a_place_that_is_a_point_gets_the_area_around_it(service):
     service.replies["search"] = [nominatim(shapely.Point(6.08, 50.77))]
     city = download_place("Aachen")
     assert city.boundary.area == pytest.approx(28.3e6, rel=0.01)
-    assert "3 km around it" in city.notes[0]
+    assert "3 km around it" in str(city.notes[0])
 
 
 def test_a_country_is_refused_before_any_download(service):
