@@ -1,13 +1,13 @@
-"""The built-in functions, and the one colour that each class has everywhere."""
+"""The built-in land-use functions, and the colour of each class."""
 
 import colorsys
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from itertools import cycle
 
 FUNCTIONS = ("residential", "commercial", "industrial", "public", "green")
 UNIDENTIFIED = "unidentified"
 
-# Planning convention, in tones that also differ in lightness so that colour-blind readers can part them.
+# The hues follow planning convention. They differ in lightness too, for colour-blind readers.
 FUNCTION_COLOURS = {
     "residential": "#f2d35b",
     "commercial": "#d1432f",
@@ -33,27 +33,21 @@ def ordered(classes: Iterable[str]) -> list[str]:
 
 
 def class_colours(classes: Iterable[str], chosen: Mapping[str, str] | None = None) -> dict[str, str]:
-    """A colour for each class, in legend order. The user's `chosen` colours come first."""
+    """A colour for each class, in legend order. The user's `chosen` colours replace the defaults."""
     spare = cycle(PALETTE)
     defaults = {name: FUNCTION_COLOURS.get(name) or next(spare) for name in ordered(classes)}
     return {name: (chosen or {}).get(name, colour) for name, colour in defaults.items()}
 
 
 def free_tone(colour: str, taken: Collection[str]) -> str | None:
-    """A darker or lighter tone of the colour that no class has yet."""
+    """A darker or lighter tone of the colour that is not `taken`. The steps were chosen by eye."""
     tones = (shade(colour, lighter) for lighter in (-0.15, 0.16, -0.27, 0.27))
     return next((tone for tone in tones if tone not in taken), None)
 
 
 def shade(colour: str, lighter: float) -> str:
-    """The same hue, with `lighter` added to its lightness."""
+    """The same hue with `lighter` added to its HLS lightness, but never quite black or white."""
+    from matplotlib.colors import to_hex, to_rgb  # A run that writes only tables does not load matplotlib.
+
     hue, lightness, saturation = colorsys.rgb_to_hls(*to_rgb(colour))
     return to_hex(colorsys.hls_to_rgb(hue, min(max(lightness + lighter, 0.1), 0.93), saturation))
-
-
-def to_rgb(colour: str) -> list[float]:
-    return [byte / 255 for byte in bytes.fromhex(colour[1:])]
-
-
-def to_hex(channels: Sequence[float]) -> str:
-    return "#" + bytes(round(channel * 255) for channel in channels).hex()

@@ -16,12 +16,12 @@ from urbanzones.analysis.compare import compare
 from urbanzones.analysis.sweep import sweep
 from urbanzones.errors import Cancelled
 from urbanzones.export import bundle
+from urbanzones.export.bundle import json_bytes
 from urbanzones.export.catalogue import FIGURES, TABLES
-from urbanzones.export.files import json_bytes
-from urbanzones.export.methods_text import methods_paragraph
 from urbanzones.export.report import summary_html
 from urbanzones.methods import METHODS
 from urbanzones.progress import Monitor
+from urbanzones.views.captions import methods_paragraph
 
 
 def names_in(folder):
@@ -68,7 +68,9 @@ def test_tables_only_leaves_matplotlib_unloaded(tmp_path):
 
 def test_the_zip_holds_everything_and_a_study_that_gives_the_same_zones(full, tmp_path, monkeypatch):
     picture = bundle.figure_bytes(full, "k-curves")  # Each figure is drawn in test_figures.py.
-    monkeypatch.setattr("urbanzones.export.files.render", lambda *given: dict.fromkeys(given[-1], picture))
+    monkeypatch.setattr(
+        "urbanzones.export.figures.rendering.render", lambda *given: dict.fromkeys(given[-1], picture)
+    )
     archive = zipfile.ZipFile(io.BytesIO(bundle.zip_bytes(full)))
     names = set(archive.namelist())
     assert {f"figures/{name}.{kind}" for name in FIGURES for kind in ("png", "svg", "pdf")} < names
@@ -122,14 +124,15 @@ def test_the_methods_paragraph_states_each_parameter_of_the_method(full, method)
         "sequence-glove": ["dimensions", "x_max", "window"],
         "counts": [],
     }[method]
-    numbers = re.findall(r"(?<![\d.,])\d+(?![.,]?\d)", methods_paragraph(study))
+    numbers = re.findall(r"(?<![\d.,])\d+(?![.,]?\d)", str(methods_paragraph(study)))
     assert {str(values[name]) for name in used} | {"9"} <= set(numbers)
 
 
 def test_comparison_and_sweep_files(full, tmp_path):
     comparison = compare(full, ["counts", "spatial-lda"])
-    bundle.write_comparison(comparison, tmp_path)
-    bundle.write_sweep(sweep(full.variant(method="counts"), {"n_clusters": [2, 3]}), tmp_path)
+    bundle.write_files(bundle.comparison_files(comparison), tmp_path)
+    table = sweep(full.variant(method="counts"), {"n_clusters": [2, 3]})
+    bundle.write_files(bundle.sweep_files(table), tmp_path)
     kinds = ("csv", "xlsx", "tex", "png", "svg", "pdf")
     assert names_in(tmp_path) == {
         f"{stem}.{kind}" for stem in ("comparison", "agreement", "sweep") for kind in kinds

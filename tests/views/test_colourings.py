@@ -8,7 +8,7 @@ import pytest
 from urbanzones.errors import MissingInputError
 from urbanzones.views.choices import Choices
 from urbanzones.views.colourings import COLOURINGS, colour_zones
-from urbanzones.views.colours import BLUES, NO_VALUE, Ramp
+from urbanzones.views.colours import NO_VALUE, Ramp, sampled
 
 
 def hls(colour):
@@ -66,14 +66,15 @@ def test_a_missing_input_is_named(bare, name, role):
     assert refusal.value.role == role
 
 
-def test_a_choice_that_no_longer_exists_gives_way(full):
+def test_a_choice_that_the_study_lacks_falls_back_on_the_first(full):
     assert str(colour_zones(full, "topic", Choices(topic=99)).title) == "Strength of topic 0"
     assert str(colour_zones(full, "share", Choices(function="gone")).title) == "Share of residential"
 
 
-def test_ramp_ends_and_gaps():
-    assert Ramp(BLUES).colours(np.array([-1, 0, 1, 2, np.nan])).tolist() == [
-        *BLUES[:1] * 2,
-        *BLUES[-1:] * 2,
-        NO_VALUE,
-    ]
+def test_a_ramp_clips_at_its_ends_and_is_grey_without_a_value():
+    colours = Ramp(("#000000", "#ffffff")).colours(np.array([-1, 0, 0.25, 1, 2, np.nan]))
+    assert colours.tolist() == ["#000000", "#000000", "#404040", "#ffffff", "#ffffff", NO_VALUE]
+
+
+def test_a_sampled_scheme_has_colorbrewers_published_colours():
+    assert sampled("Blues") == ("#f7fbff", "#c6dbef", "#6baed6", "#2171b5", "#08306b")

@@ -6,13 +6,15 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from urbanzones.cli.parser import study_values, swept_values
+from urbanzones.cli.terminal import progress_bars, say, show_table
+from urbanzones.messages import Column, Message
 
 if TYPE_CHECKING:
     from urbanzones.study import Study
 
 
 def _study(options: Namespace) -> "Study":
-    """The study, with its inputs read, so that a bad one is refused before any long step."""
+    """Make the study and read its inputs, so that a bad input is refused before any long step."""
     from urbanzones.study import Study
 
     study = Study(**study_values(options))
@@ -20,9 +22,12 @@ def _study(options: Namespace) -> "Study":
     return study
 
 
+def _wrote(options: Namespace) -> Message:
+    return Message("Wrote {folder}", folder=str(options.out))
+
+
 def serve(options: Namespace) -> None:
-    gc.disable()  # Modules live for good, so looking through them for garbage only delays the first map.
-    from urbanzones.cli.terminal import progress_bars
+    gc.disable()  # Imported modules are never garbage, so collecting during imports only delays the map.
     from urbanzones_dashboard.app import server
 
     gc.freeze()
@@ -33,38 +38,40 @@ def serve(options: Namespace) -> None:
 
 
 def run(options: Namespace) -> None:
-    from urbanzones.cli.terminal import progress_bars, say, show_table
     from urbanzones.export.bundle import write_results
 
     with progress_bars():
         study = _study(options)
         write_results(study, options.out, tables_only=options.tables_only, everything=options.everything)
-    say([f"{study.city.name}: {len(study.city.pois):,} POIs in {study.n_zones:,} zones, by {study.method}"])
+    found = {"city": study.city.name, "pois": len(study.city.pois), "zones": study.n_zones}
+    say(Message("{city}: {pois:,} POIs in {zones:,} zones, by {method}", method=study.method, **found))
     show_table(study.result["function"].value_counts().rename("zones").reset_index())
     if evaluation := study.evaluation:
         overall = evaluation.scores.overall["value"]
-        say([f"Kappa {overall['kappa']:.2f}, accuracy {overall['accuracy']:.2f}. {evaluation.description}"])
-    say([*study.notes, f"Wrote {options.out}"])
+        say(Message("Kappa {kappa:.2f}, accuracy {accuracy:.2f}. {how}", how=evaluation.message, **overall))
+    say(*study.messages, _wrote(options))
 
 
 def compare(options: Namespace) -> None:
     from urbanzones.analysis.compare import compare
-    from urbanzones.cli.terminal import progress_bars, say, show_table
-    from urbanzones.export.bundle import write_comparison
+    from urbanzones.export.bundle import comparison_files, write_files
 
     with progress_bars():
         comparison = compare(_study(options), options.methods and tuple(options.methods))
-        write_comparison(comparison, options.out)
+        write_files(comparison_files(comparison), options.out)
     table = comparison.table
     show_table(table.drop(columns=["kappa_low", "kappa_high", "note"]).dropna(axis=1, how="all"))
     failures = table[table["note"] != ""].drop_duplicates(["method", "note"])
-    say([*(failures["method"] + ": " + failures["note"]), comparison.description, f"Wrote {options.out}"])
+    say(
+        *(f"{row.method}: {row.note}" for row in failures.itertuples()),
+        comparison.description,
+        _wrote(options),
+    )
 
 
 def sweep(options: Namespace) -> None:
     from urbanzones.analysis.sweep import sweep
-    from urbanzones.cli.terminal import progress_bars, say, show_table
-    from urbanzones.export.bundle import write_sweep
+    from urbanzones.export.bundle import sweep_files, write_files
 
     with progress_bars():
         table = sweep(
@@ -75,16 +82,15 @@ def sweep(options: Namespace) -> None:
             folder=options.out / "tasks",
             scheduler=options.scheduler or "auto",
         )
-        write_sweep(table, options.out)
+        write_files(sweep_files(table), options.out)
     failed = table["note"] != ""
     means = table[~failed].groupby(["city", "parameter", "method", "value"], sort=False)
     curves = means[["kappa", "silhouette"]].mean().dropna(axis=1, how="all").reset_index()
     show_table(curves.assign(value=curves["value"].map("{:g}".format)))
-    say([*(table["city"] + ": " + table["note"])[failed].unique(), f"Wrote {options.out}"])
+    say(*dict.fromkeys(f"{row.city}: {row.note}" for row in table[failed].itertuples()), _wrote(options))
 
 
 def inspect(options: Namespace) -> None:
-    from urbanzones.cli.terminal import say
     from urbanzones.io.options import ReadOptions
     from urbanzones.io.pois.reading import inspect
 
@@ -95,28 +101,26 @@ def inspect(options: Namespace) -> None:
     if options.json:
         print(json.dumps(found.to_dict()))
         return
+    facts = vars(found)
     say(
-        [
-            f"{found.source}: {found.rows_read:,} rows read, {found.rows_kept:,} kept",
-            *(f"  dropped {count:,}: {reason}" for reason, count in found.dropped.items()),
-            f"{found.categories:,} categories in {found.groups:,} groups",
-            f"Datum {found.datum}, CRS {found.crs}",
-            "West, south, east, north: " + ", ".join(f"{edge:.5f}" for edge in found.bounds),
-            "Columns (change one with --column ROLE=NAME):",
-            *(f"  {role}: {column}" for role, column in found.columns.items()),
-            "Why:",
-            *(f"  {choice}: {why}" for choice, why in found.reasons.items()),
-        ]
+        Message("{source}: {rows_read:,} rows read, {rows_kept:,} kept", **facts),
+        *(Message("  dropped {n:,}: {why}", n=count, why=why) for why, count in found.dropped.items()),
+        Message("{categories:,} categories in {groups:,} groups", **facts),
+        Message("Datum {datum}, CRS {crs}", **facts),
+        Message("West, south, east, north: {edges}", edges=[f"{edge:.5f}" for edge in found.bounds]),
+        Message("Columns (change one with {option}):", option=Column("ROLE")),
+        *(f"  {role}: {column}" for role, column in found.columns.items()),
+        Message("Why:"),
+        *(f"  {choice}: {why}" for choice, why in found.reasons.items()),
     )
 
 
 def experiments(options: Namespace) -> None:
     from urbanzones.analysis.experiments import run_experiments
-    from urbanzones.cli.terminal import progress_bars, say, show_table
     from urbanzones.export.figures.paper_figures import write_experiments
 
     with progress_bars():
         results = run_experiments(seed=options.seed or 0)
         write_experiments(results, options.out)
     show_table(results.summary)
-    say(["The data is simulated.", f"Wrote {options.out}"])
+    say(Message("The data is simulated."), _wrote(options))

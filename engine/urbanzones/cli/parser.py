@@ -1,8 +1,9 @@
-"""The command line's grammar. A study's options come from their declarations in `settings`."""
+"""The command line's arguments. A study's options are made from their declarations in `settings`."""
 
 import argparse
 import math
 import os
+from argparse import ArgumentTypeError
 from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
@@ -11,18 +12,19 @@ from typing import Any, NoReturn
 import param
 
 from urbanzones.errors import InputError
+from urbanzones.messages import Message
 from urbanzones.methods import METHODS
 from urbanzones.settings import INPUTS, PARAMETERS, PRESETS, Inputs, Layer, Parameters
 
 SWEPT = ("distance_threshold", "network_distance", "n_clusters", "n_topics")
-MOST_SWEPT_VALUES = 1000
+MOST_SWEPT_VALUES = 1000  # A longer range is most likely a typing error.
 _READING = ("datum", "crs", "encoding", "columns")
 _ALIASES = {"n_clusters": ["-k", "--k", "--clusters"], "n_topics": ["--topics"]}
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}\nSee: {self.prog} --help")
+        raise InputError("{problem}\nSee: {command}", problem=message, command=f"{self.prog} --help")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -130,20 +132,20 @@ def _syntax(declared: param.Parameter) -> dict[str, Any]:
 
 
 def _folder(text: str) -> Path:
-    """A place that can be written to, checked before the work and not after it."""
+    """The output folder. It is checked here, so that a long run does not fail at its end."""
     folder = Path(text).expanduser()
     existing = next(path for path in (folder, *folder.absolute().parents) if os.access(path, os.F_OK))
     if not existing.is_dir():
-        raise argparse.ArgumentTypeError(f"{existing} is a file. Give a folder")
+        raise ArgumentTypeError(Message("{path} is a file. Give a folder", path=existing))
     if not os.access(existing, os.W_OK | os.X_OK):
-        raise argparse.ArgumentTypeError(f"{existing} cannot be written to. Choose another folder")
+        raise ArgumentTypeError(Message("{path} cannot be written to. Choose another folder", path=existing))
     return folder
 
 
 def _role_and_column(text: str) -> tuple[str, str]:
     role, equals, column = text.partition("=")
     if not equals:
-        raise argparse.ArgumentTypeError(f"{text!r} is not ROLE=NAME, such as category=type")
+        raise ArgumentTypeError(Message("'{text}' is not ROLE=NAME, such as category=type", text=text))
     return role.strip().lower(), column
 
 
@@ -156,8 +158,12 @@ def _numbers(text: str) -> list[float]:
             first, last, stride = map(float, text.split(":"))
             count = math.floor((last - first) / stride + 1e-9) + 1
             if not 0 < count <= MOST_SWEPT_VALUES:
-                raise argparse.ArgumentTypeError(f"{text} must give 1 to {MOST_SWEPT_VALUES:,} values")
+                raise ArgumentTypeError(
+                    Message("{text} must give 1 to {n:,} values", text=text, n=MOST_SWEPT_VALUES)
+                )
             values = [first + stride * index for index in range(count)]
     except (ValueError, ArithmeticError) as error:
-        raise argparse.ArgumentTypeError(f"{text!r} is neither numbers nor FIRST:LAST:STEP") from error
+        raise ArgumentTypeError(
+            Message("'{text}' is neither numbers nor FIRST:LAST:STEP", text=text)
+        ) from error
     return [int(value) if value.is_integer() else value for value in values]

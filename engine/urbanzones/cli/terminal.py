@@ -1,6 +1,6 @@
 """What the command line shows: progress bars and tables. Users' text is never read as markup."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from urbanzones.messages import Text
 from urbanzones.progress import Monitor, Step
 
 if TYPE_CHECKING:
@@ -51,9 +52,9 @@ def show_table(frame: "pd.DataFrame") -> None:
     console.print(table)
 
 
-def say(lines: Iterable[str]) -> None:
+def say(*lines: Text) -> None:
     for line in lines:
-        _console().print(line, soft_wrap=True)
+        _console().print(str(line), soft_wrap=True)
 
 
 def _console() -> Console:

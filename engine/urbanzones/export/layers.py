@@ -19,7 +19,7 @@ from urbanzones.views.text import clipped
 def layer_to_bytes(zones: gpd.GeoDataFrame, format: str, colours: Mapping[str, str]) -> bytes:
     """The zones as "gpkg" or "parquet" in their own CRS, or as "geojson" in WGS84."""
     if format == "gpkg":
-        return _geopackage(zones, colours)
+        return _geopackage(_unique_names(zones), colours)
     file = io.BytesIO()
     if format == "parquet":
         zones.to_parquet(file, index=False)
@@ -49,18 +49,18 @@ def _geopackage(zones: gpd.GeoDataFrame, colours: Mapping[str, str]) -> bytes:
         path = Path(folder) / "zones.gpkg"
         try:
             # Older releases of QGIS warn about GDAL's default, version 1.4.
-            pyogrio.write_dataframe(
-                _caseless(zones), path, layer="zones", promote_to_multi=True, VERSION="1.2"
-            )
+            pyogrio.write_dataframe(zones, path, layer="zones", promote_to_multi=True, VERSION="1.2")
             pyogrio.write_dataframe(pd.DataFrame([style]), path, layer="layer_styles")
         except (DataLayerError, DataSourceError) as error:
             raise InputError(
-                f"Could not write zones.gpkg: {clipped(error, 200)}. Free some space in {path.parents[1]}."
+                "Could not write zones.gpkg: {cause}. Free some space in {folder}.",
+                cause=clipped(error, 200),
+                folder=str(path.parents[1]),
             ) from error
         return path.read_bytes()
 
 
-def _caseless(zones: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+def _unique_names(zones: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """SQLite ignores case in names, so `share_r1` after `share_R1` becomes `share_r1_2`."""
     seen: Counter[str] = Counter()
     names = {}
@@ -71,6 +71,7 @@ def _caseless(zones: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
 
 
 def _qml(colours: Mapping[str, str]) -> str:
+    """A QGIS style that fills each zone by its function."""
     root = Element("qgis", version="3.28.0", styleCategories="Symbology")
     renderer = SubElement(root, "renderer-v2", type="categorizedSymbol", attr="function")
     categories, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")

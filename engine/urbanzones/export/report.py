@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs nothing else."""
+"""The report: one self-contained HTML file."""
 
 import io
 from base64 import b64encode
@@ -8,25 +8,18 @@ from typing import Any
 import jinja2
 
 from urbanzones.export.catalogue import FIGURES
-from urbanzones.export.files import credit, figure_bytes
-from urbanzones.export.methods_text import methods_paragraph
+from urbanzones.export.figures import MissingFontError
+from urbanzones.export.figures.rendering import render_figure
+from urbanzones.messages import Message, Text
 from urbanzones.study import Study
 from urbanzones.views import chart_tables
+from urbanzones.views.captions import credit, methods_paragraph
 from urbanzones.views.text import plain
-
-_SECTIONS = {
-    "clusters": ("map-cluster", "enrichment", "category-ratio", "k-curves"),
-    "confidence and mixed use": ("map-confidence", "map-stability", "map-mix", "map-share"),
-    "accuracy": ("map-reference", "map-error", "confusion", "class-scores"),
-    "activity": ("activity", "map-activity"),
-    "change": ("map-change", "transitions"),
-    "topics": ("topic-words", "topic-prevalence", "topic-trace", "map-topic"),
-    "embedding": ("category-embedding", "category-embedding-3d", "zone-embedding"),
-}
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
+_TEMPLATES.globals["_"] = Message
 _TEMPLATES.filters |= {
     "plain": plain,
     "count": "{:,.0f}".format,
@@ -35,12 +28,12 @@ _TEMPLATES.filters |= {
 }
 
 
-def report_html(study: Study, pictures: Mapping[str, bytes]) -> str:
-    """The report, around these PNGs of `FIGURES`."""
+def report_html(study: Study, pictures: Mapping[str, bytes], warning: Text = "") -> str:
+    """The report, with these PNGs of `FIGURES`. The `warning` says why some are missing."""
     scored = study.evaluation is not None
     return _TEMPLATES.get_template("report.html").render(
-        _context(study, pictures),
-        sections={title: [name for name in names if name in pictures] for title, names in _SECTIONS.items()},
+        _context(study, pictures, warning),
+        functions=chart_tables.function_summary(study).to_dict("records"),
         scores=chart_tables.overall_scores(study).to_dict("records") if scored else [],
         classes=chart_tables.class_scores(study).to_dict("records") if scored else [],
         methods=methods_paragraph(study),
@@ -50,12 +43,15 @@ def report_html(study: Study, pictures: Mapping[str, bytes]) -> str:
 
 def summary_html(study: Study) -> str:
     """The map and the clusters' cards, as a notebook shows a study."""
-    pictures = {"map-function": figure_bytes(study, "map-function")}
-    return _TEMPLATES.get_template("summary.html").render(_context(study, pictures))
+    try:
+        context = _context(study, {"map-function": render_figure(study, "map-function", ["png"])["png"]})
+    except MissingFontError as error:
+        context = _context(study, {}, error.message)
+    return _TEMPLATES.get_template("summary.html").render(context)
 
 
-def _light(png: bytes) -> str:
-    """The picture in 256 colours, which is a fraction of its size, as base64."""
+def _small_base64(png: bytes) -> str:
+    """The picture as base64, reduced to 256 colours to save space."""
     from PIL import Image
 
     file = io.BytesIO()
@@ -63,10 +59,10 @@ def _light(png: bytes) -> str:
     return b64encode(file.getvalue()).decode()
 
 
-def _context(study: Study, pictures: Mapping[str, bytes]) -> dict[str, Any]:
+def _context(study: Study, pictures: Mapping[str, bytes], warning: Text = "") -> dict[str, Any]:
     return {
         "study": study,
-        "pictures": {name: (FIGURES[name].title, _light(png)) for name, png in pictures.items()},
-        "functions": chart_tables.function_summary(study).to_dict("records"),
+        "pictures": {name: (FIGURES[name].title, _small_base64(png)) for name, png in pictures.items()},
+        "warning": warning,
         "clusters": chart_tables.cluster_summary(study).fillna({"typical": ""}).to_dict("records"),
     }

@@ -1,4 +1,4 @@
-"""The table behind each chart. The screen and the exported figure both draw these, colours and all."""
+"""The table behind each chart. The screen and the exported figure both draw these."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ from urbanzones.analysis.change import change
 from urbanzones.analysis.quality import quality
 from urbanzones.evaluation.activity import curves
 from urbanzones.functions import PALETTE, UNIDENTIFIED
+from urbanzones.io.activity.days import ALL_DAYS
 from urbanzones.messages import Message
 from urbanzones.models.clustering import suggest_k
 from urbanzones.models.embeddings.vectors import nearest
@@ -25,6 +26,7 @@ ACTIVITY_SCALES = {
     "absolute": Message("Activity"),
     "normalised": Message("Normalised activity"),
 }
+DAY_TITLES = {"workday": Message("Workday"), "weekend": Message("Weekend"), ALL_DAYS: Message("All days")}
 METRIC_NAMES = {"accuracy": "Accuracy", "kappa": "Kappa", "macro_f1": "Macro F1"}
 CLASS_METRIC_NAMES = {
     "producers_accuracy": Message("Producer's accuracy"),
@@ -33,6 +35,7 @@ CLASS_METRIC_NAMES = {
 }
 K_MEASURES = {"sse": Message("Sum of squared errors (elbow)"), "silhouette": Message("Silhouette")}
 COLOURED_GROUPS = 14
+"""How many POI groups get a colour in a scatter plot. More colours are hard to tell apart."""
 
 
 def topic_words(topics: Topics, relevance: float, *, most: int | None = None) -> pd.DataFrame:
@@ -72,7 +75,7 @@ def category_points(study: Study, dimensions: int = 2) -> pd.DataFrame:
     points = points.join(study.category_map(dimensions), how="inner").rename_axis("category").reset_index()
     points = points.astype({"category": str, "group": str})
     largest = points.groupby("group")["pois"].sum().nlargest(COLOURED_GROUPS).index
-    points["legend"] = points["group"].where(points["group"].isin(largest), "other groups")
+    points["legend"] = points["group"].where(points["group"].isin(largest), str(Message("other groups")))
     points["colour"] = points["group"].map(dict(zip(largest, PALETTE, strict=False))).fillna(OTHER)
     return points.sort_values("pois", ascending=False, kind="stable", ignore_index=True)
 
@@ -90,13 +93,13 @@ def nearest_categories(study: Study, category: str) -> pd.DataFrame:
 
 
 def point_sizes(points: pd.DataFrame) -> pd.Series:
-    """Diameters in typographic points. They grow with a point's POIs, and shrink in a crowd."""
+    """Diameters in typographic points. They grow with a point's POIs and shrink among many. Tuned by eye."""
     area = 8 + 70 * np.sqrt(points["pois"] / points["pois"].max())
     return np.sqrt(area * min(1, (300 / len(points)) ** 0.6))
 
 
 def legend_of(points: pd.DataFrame) -> dict[str, str]:
-    """The colour of each `legend` entry, the commonest first and the grey rest last."""
+    """The colour of each `legend` entry, the commonest first and the grey one for other groups last."""
     sizes = points.groupby(["legend", "colour"])["pois"].sum().sort_values(ascending=False, kind="stable")
     return dict(sorted(sizes.index, key=lambda entry: entry[1] == OTHER))
 
@@ -136,7 +139,7 @@ def overall_scores(study: Study) -> pd.DataFrame:
 
 
 def quality_scores(study: Study) -> pd.DataFrame:
-    """What can be measured with no reference. Stability refits the method under other seeds."""
+    """The measures that need no reference. Stability refits the method under other seeds."""
     measures = {
         name.replace("_", " ").capitalize(): value for name, value in quality(study).to_dict().items()
     }
@@ -165,13 +168,15 @@ def activity_curves(study: Study, choices: Choices = USUAL) -> pd.DataFrame:
 
 
 def selection_curve(study: Study, zones: Sequence[int], choices: Choices = USUAL) -> pd.DataFrame:
-    """The curve of some zone rows together, in the form of `activity_curves`."""
-    keys = pd.Series("selected zones", index=list(zones), dtype="str").reindex(range(study.n_zones))
+    """The activity curve of the given zone rows, in the form of `activity_curves`."""
+    keys = pd.Series(str(Message("selected zones")), index=list(zones), dtype="str").reindex(
+        range(study.n_zones)
+    )
     table = curves(need_activity(study), keys, study.areas, scale=choices.activity_scale)
     return table.assign(name=table["key"], colour=INK)
 
 
 def confident_changes(study: Study) -> pd.DataFrame:
-    """The zones that changed function, by zone row, the surest first."""
+    """The zones that changed function, by zone row, the most confident first."""
     zones = pd.DataFrame(change(study).zones).assign(area_km2=study.areas / 1e6)
     return zones[zones["changed"]].drop(columns="geometry").sort_values("confidence", ascending=False)

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Choices:
-    """A topic, function or day that the study lacks gives way to the first one that it has."""
+    """Keywords that say what to show. If the study lacks the topic, function or day, its first is shown."""
 
     topic: int = 0
     relevance: float = 0.6
-    """1 ranks a topic's categories by probability, 0 by how peculiar to the topic they are."""
+    """1 ranks a topic's categories by probability, and 0 by lift. Sievert and Shirley (2014) advise 0.6."""
     function: str = ""
     """The function whose share is mapped."""
     day: str = "workday"
     hour: int = 12
     activity_by: str = "function"
-    """Or "cluster"."""
+    """Whether there is an activity curve for each "function" or each "cluster"."""
     activity_scale: str = "density"
-    """Or "absolute", or "normalised"."""
+    """The unit of the activity curves: "density", "absolute" or "normalised"."""
 
 
 USUAL = Choices()

@@ -15,7 +15,7 @@ from urbanzones.io.activity.days import ALL_DAYS
 from urbanzones.messages import Message, Setting, Text
 from urbanzones.study import Study
 from urbanzones.views.choices import USUAL, Choices
-from urbanzones.views.colours import GREEN_BLUE, HEAT, NO_VALUE, PINK_PURPLE, Ramp, numbered
+from urbanzones.views.colours import NO_VALUE, Ramp, numbered, sampled
 from urbanzones.views.linked_zones import zones_by_pair
 from urbanzones.views.requirements import need_activity, need_evaluation
 from urbanzones.views.text import plain
@@ -29,7 +29,7 @@ DAY_NAMES = {
 
 @dataclass(frozen=True)
 class Swatch:
-    """A line of a legend. `shades`, from light to dark, are pairs of a cluster and its colour."""
+    """An entry of a legend. `shades` are pairs of a cluster and its colour, from light to dark."""
 
     label: Text
     colour: str
@@ -75,11 +75,10 @@ def _scale(
     return Colouring(title, ramp.colours(positions), text, swatches, ramp, note)
 
 
-def _fraction(
-    study: Study, title: Message, values: pd.Series, stops: tuple[str, ...], note: Text
-) -> Colouring:
+def _fraction(study: Study, title: Message, values: pd.Series, note: Text, stops: tuple = ()) -> Colouring:
+    """Colour the identified zones by a value from 0 to 1."""
     known = np.where(study.identified, values, np.nan)
-    return _scale(title, known, Ramp(stops), known, note)
+    return _scale(title, known, Ramp(stops or sampled("YlGnBu")), known, note)
 
 
 def _function(study: Study, choices: Choices) -> Colouring:
@@ -87,7 +86,10 @@ def _function(study: Study, choices: Choices) -> Colouring:
 
 
 def _shaded(study: Study, choices: Choices) -> Colouring:
-    """Within a function, clusters run from light to dark by their POI density. Large ones lie far apart."""
+    """Shade each function's clusters from light to dark by POI density.
+
+    Larger clusters get more distinct shades. The range of lightness, 0.42, was chosen by eye.
+    """
     flat, clusters = _function(study, choices), study.clusters
     sums = pd.DataFrame({"pois": study.poi_counts, "area": study.areas}).groupby(clusters).sum()
     by_density = (sums["pois"] / sums["area"]).drop(-1, errors="ignore").sort_values().index.to_numpy()
@@ -130,26 +132,24 @@ def _topic(study: Study, choices: Choices) -> Colouring:
     words = ", ".join(map(plain, topics.top_words(topic, relevance=choices.relevance, n=3)["category"]))
     shares = np.where(study.identified, topics.zone_topics[:, topic], np.nan)
     top = max(np.ceil(np.nanmax(shares) * 10) / 10, 0.1)
-    ramp = Ramp(GREEN_BLUE, tuple((at, f"{at * top:.0%}") for at in (0, 0.5, 1)))
+    ramp = Ramp(sampled("YlGnBu"), tuple((at, f"{at * top:.0%}") for at in (0, 0.5, 1)))
     return _scale(Message("Strength of topic {topic}", topic=topic), shares, ramp, shares / top, words)
 
 
 def _confidence(study: Study, choices: Choices) -> Colouring:
     note = Message("Probability of the zone's function")
-    return _fraction(study, Message("Confidence"), study.result["confidence"], GREEN_BLUE, note)
+    return _fraction(study, Message("Confidence"), study.result["confidence"], note)
 
 
 def _stability(study: Study, choices: Choices) -> Colouring:
-    """Where no seed moves any function, as under `auto`, the clusters' stability is the one to see."""
+    """If all seeds give the same functions, as under `auto`, show the stability of the clusters instead."""
     measured = quality(study)
     values = measured.stability
     note = Message("Share of {seeds} seeds that agree on the function", seeds=SEEDS)
     if values.min() == 1:
         values = measured.cluster_stability
-        note = Message(
-            "Share of {seeds} seeds that agree on the cluster. All agree on the function", seeds=SEEDS
-        )
-    return _fraction(study, Message("Stability"), values, GREEN_BLUE, note)
+        note = Message("Of the cluster, over {seeds} seeds. No function changes", seeds=SEEDS)
+    return _fraction(study, Message("Stability"), values, note)
 
 
 def share_names(study: Study) -> list[str]:
@@ -162,14 +162,13 @@ def _share(study: Study, choices: Choices) -> Colouring:
     name = choices.function if choices.function in names else names[0]
     colour = study.colours[name]
     stops = ("#ffffff", shade(colour, 0.2), colour, shade(colour, -0.3))
-    return _fraction(
-        study, Message("Share of {function}", function=name), study.result[f"share_{name}"], stops, ""
-    )
+    title = Message("Share of {function}", function=name)
+    return _fraction(study, title, study.result[f"share_{name}"], "", stops)
 
 
 def _mix(study: Study, choices: Choices) -> Colouring:
     mix = study.result["mix"].to_numpy(float)
-    ramp = Ramp(PINK_PURPLE, ((0, Message("one use")), (0.5, "0.5"), (1, Message("even mix"))))
+    ramp = Ramp(sampled("RdPu"), ((0, Message("one use")), (0.5, "0.5"), (1, Message("even mix"))))
     note = Message("Entropy of the zone's shares")
     return _scale(Message("Mix of functions"), mix, ramp, mix, note, "{:.2f}".format)
 
@@ -203,12 +202,12 @@ def _error(study: Study, choices: Choices) -> Colouring:
 
 
 def _activity(study: Study, choices: Choices) -> Colouring:
-    """One square-root scale serves every hour and day, so that moving the hour shows real change."""
+    """All hours and days share one square-root scale, up to the 98th percentile, so they can be compared."""
     density = {day: values / (study.areas[:, None] / 1e6) for day, values in need_activity(study).items()}
     day = choices.day if choices.day in density else next(iter(density))
     every = np.concatenate(list(density.values()), axis=None)
     top = float(f"{np.quantile(every[every > 0], 0.98):.2g}") if (every > 0).any() else 1.0
-    ramp = Ramp(HEAT, ((0, "0"), (0.5, f"{top / 4:,.10g}"), (1, f"≥ {top:,.10g}")))
+    ramp = Ramp(sampled("YlOrRd"), ((0, "0"), (0.5, f"{top / 4:,.10g}"), (1, f"≥ {top:,.10g}")))
     values = density[day][:, choices.hour]
     title = Message("Activity at {hour:02d}:00", hour=choices.hour)
     note = Message("Per km², on {day}", day=DAY_NAMES[day])
@@ -231,6 +230,8 @@ def _change(study: Study, choices: Choices) -> Colouring:
 
 @dataclass(frozen=True)
 class MapKind:
+    """A way to colour the map."""
+
     title: Message
     colour: Callable[[Study, Choices], Colouring]
     uses: tuple[str, ...] = ()
@@ -254,5 +255,5 @@ COLOURINGS = {
 
 
 def colour_zones(study: Study, name: str = "shaded", choices: Choices = USUAL) -> Colouring:
-    """One of `COLOURINGS`. Raises `MissingInputError` where the study lacks what it shows."""
+    """Apply one of `COLOURINGS`. Raises `MissingInputError` if the study lacks the input that it shows."""
     return COLOURINGS[name].colour(study, choices)

@@ -9,11 +9,11 @@ from urbanzones.analysis.change import change
 from urbanzones.messages import Message
 from urbanzones.study import Study
 from urbanzones.views.colourings import cluster_names
-from urbanzones.views.colours import BLUE_RED, BLUES, Ramp
+from urbanzones.views.colours import Ramp, sampled
 from urbanzones.views.requirements import need_evaluation
 
 MOST_LINES = 24
-"""The rows and the columns that a heat map shows. The exported table holds them all."""
+"""The most rows and columns that stay legible in a heat map. The exported table holds them all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,18 +31,14 @@ def _heat(
     values: pd.DataFrame, text: pd.DataFrame, positions: pd.DataFrame, ramp: Ramp, note: Message
 ) -> HeatMap:
     if max(values.shape) > MOST_LINES:
-        note = Message(
-            "{note} (the first {shown} of {total:,} are shown)",
-            note=note,
-            shown=MOST_LINES,
-            total=max(values.shape),
-        )
+        total = max(values.shape)
+        note = Message("{note} (the first {n} of {total:,} are shown)", note=note, n=MOST_LINES, total=total)
     values, text, positions = (table.iloc[:MOST_LINES, :MOST_LINES] for table in (values, text, positions))
     return HeatMap(values, text.to_numpy(str), ramp.colours(positions.to_numpy(float)), ramp, note)
 
 
 def _indicator(study: Study, name: str) -> pd.DataFrame:
-    """The commonest POI groups × clusters, ordered so that each cluster's marks lie together."""
+    """An indicator by POI group and cluster. The commonest groups are sorted by their highest cluster."""
     table = study.indicators
     by_size = table.groupby("group", observed=True)["count"].sum().sort_values(ascending=False).index
     wide = table.pivot(index="group", columns="cluster", values=name).loc[by_size]
@@ -53,7 +49,8 @@ def _indicator(study: Study, name: str) -> pd.DataFrame:
 
 def enrichment(study: Study) -> HeatMap:
     values = _indicator(study, "ef")
-    ramp = Ramp(BLUE_RED, ((0, "≤ ¼"), (0.25, "½"), (0.5, "1"), (0.75, "2"), (1, "≥ 4")))
+    blue_to_red = tuple(sampled("RdBu", 11)[place] for place in (8, 6, 5, 3, 1))
+    ramp = Ramp(blue_to_red, ((0, "≤ ¼"), (0.25, "½"), (0.5, "1"), (0.75, "2"), (1, "≥ 4")))
     positions = 0.5 + np.log2(values.clip(lower=0.25)) / 4
     return _heat(values, values.map("{:.2f}".format), positions, ramp, Message("Times the city's average"))
 
@@ -61,14 +58,13 @@ def enrichment(study: Study) -> HeatMap:
 def category_ratio(study: Study) -> HeatMap:
     values = _indicator(study, "cr")
     top = np.ceil(values.max(axis=None) * 10) / 10
-    ramp = Ramp(BLUES, tuple((at, f"{at * top:.0%}") for at in (0, 0.5, 1)))
-    return _heat(
-        values, values.map("{:.0%}".format), values / top, ramp, Message("Of the cluster's frequency density")
-    )
+    ramp = Ramp(sampled("Blues"), tuple((at, f"{at * top:.0%}") for at in (0, 0.5, 1)))
+    note = Message("Of the cluster's frequency density")
+    return _heat(values, values.map("{:.0%}".format), values / top, ramp, note)
 
 
-def _flows(counts: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each cell's count over its share of the row, as text, and that share."""
+def _counts_and_shares(counts: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each cell's text (its count, and below it its share of the row), and that share as a number."""
     shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
     percent = shares.map("{:.0%}".format).replace("0%", "<1%")
     return (counts.map("{:,}".format) + "\n" + percent).where(counts > 0, ""), shares
@@ -76,22 +72,23 @@ def _flows(counts: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def confusion(study: Study) -> HeatMap:
     counts = need_evaluation(study).scores.confusion.rename_axis(index="True", columns="Predicted")
-    return _heat(counts, *_flows(counts), Ramp(BLUES), Message("Of the true class's zones"))
+    return _heat(
+        counts, *_counts_and_shares(counts), Ramp(sampled("Blues")), Message("Of the true class's zones")
+    )
 
 
 def transitions(study: Study) -> HeatMap:
     counts = change(study).transitions.rename_axis(index="Before", columns="After")
     moved = counts.mask(np.eye(len(counts), dtype=bool))
     top = int(max(moved.fillna(0).max(axis=None), 1))
-    ramp = Ramp(BLUES, ((0, "0"), (1, f"{top:,}")))
-    return _heat(
-        counts, _flows(counts)[0], moved / top, ramp, Message("Zones that changed; unchanged ones are grey")
-    )
+    ramp = Ramp(sampled("Blues"), ((0, "0"), (1, f"{top:,}")))
+    note = Message("Zones that changed; unchanged ones are grey")
+    return _heat(counts, _counts_and_shares(counts)[0], moved / top, ramp, note)
 
 
 def agreement(table: pd.DataFrame) -> HeatMap:
-    """How alike each two methods' clusters are."""
-    ramp = Ramp(BLUES, ((0, "0"), (0.5, "0.5"), (1, "1")))
+    """The agreement between the clusters of each pair of methods."""
+    ramp = Ramp(sampled("Blues"), ((0, "0"), (0.5, "0.5"), (1, "1")))
     values = table.rename_axis(index="Method", columns="Method")
     text = values.map("{:.2f}".format).where(values.notna(), "")
     return _heat(values, text, values, ramp, Message("Adjusted Rand index"))

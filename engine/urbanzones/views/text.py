@@ -10,12 +10,13 @@ _OSM_TAG = re.compile(r"(?:^|(?<=, ))[a-z]+=(?!yes\b)(\w+)")
 
 
 def plain(categories: object) -> str:
-    """A category, or a list of them, with "fast food" for "amenity=fast_food"."""
+    """Make the OSM tags in a list of categories readable: "amenity=fast_food" becomes "fast food"."""
     return _OSM_TAG.sub(lambda tag: tag[1].replace("_", " "), str(categories))
 
 
 def clipped(text: object, width: int = 28) -> str:
-    line = " ".join(str(text).split())
+    """The text on one line, without control characters, and cut off after `width`."""
+    line = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", str(text)).strip()
     return line if cell_len(line) <= width else set_cell_size(line, width - 1).rstrip() + "…"
 
 

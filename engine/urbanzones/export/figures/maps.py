@@ -15,6 +15,7 @@ from pyproj import CRS, Proj
 from rich.cells import cell_len
 
 from urbanzones.city import City
+from urbanzones.messages import Message
 from urbanzones.views.colourings import Colouring
 from urbanzones.views.colours import INK, MUTED, RULE, SECOND, Ramp
 from urbanzones.views.text import clipped, wrapped
@@ -23,24 +24,26 @@ LAND, WATER, ROAD = "#f7f7f5", "#c9dbe6", "#8b9099"
 MAIN_ROADS = ("motorway", "trunk", "primary", "secondary")
 PATHS = ("footway", "path", "steps", "cycleway", "service", "track", "corridor", "platform", "bridleway")
 
-# The page, in inches.
+# The page's layout in inches, chosen by eye.
 MARGIN, HEADER, FRAME, GAP, LEGEND, LINE = 0.08, 0.4, 5.2, 0.16, 1.68, 0.18
 MOST_SWATCHES = 60
+Key = tuple[Message, float, str]
+"""The name, thickness and colour of a background layer in the legend."""
 
 
 def zone_map(figure: Figure, data: tuple[City, gpd.GeoDataFrame, Colouring]) -> None:
     city, zones, colouring = data
     west, south, east, north = zones.total_bounds
     height = float(np.clip(FRAME * (north - south) / (east - west), 3.6, 7))
-    metres = 1.04 * max((east - west) / FRAME, (north - south) / height)  # to the inch
+    metres = 1.04 * max((east - west) / FRAME, (north - south) / height)  # per inch of the page
     centre = np.array([west + east, south + north]) / 2
     half = np.array([FRAME, height]) * metres / 2
     footer = 0.2 + 0.11 * len(figure.get_supxlabel().splitlines())
-    ground, side = (figure.add_axes((0, 0, 1, 1), xticks=[], yticks=[]) for _ in range(2))
+    axes, side = (figure.add_axes((0, 0, 1, 1), xticks=[], yticks=[]) for _ in range(2))
     low, high = centre - half, centre + half
-    ground.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), facecolor=LAND)
-    ground.spines[:].set(visible=True, color=RULE)
-    keys = _draw_ground(ground, city, zones, colouring, (*low, *high), metres / 600)
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), facecolor=LAND)
+    axes.spines[:].set(visible=True, color=RULE)
+    keys = _draw_layers(axes, city, zones, colouring, (*low, *high), metres / 600)
 
     legend = _legend(side, colouring, keys, height)
     side.set(xlim=(0, legend), ylim=(0, height))
@@ -48,14 +51,15 @@ def zone_map(figure: Figure, data: tuple[City, gpd.GeoDataFrame, Colouring]) -> 
     page = MARGIN + FRAME + GAP + legend + MARGIN, HEADER + height + footer
     figure.set_layout_engine("none")
     figure.set_size_inches(page)
-    ground.set_position(tuple(np.divide([MARGIN, footer, FRAME, height], page * 2)))
+    axes.set_position(tuple(np.divide([MARGIN, footer, FRAME, height], page * 2)))
     side.set_position(tuple(np.divide([MARGIN + FRAME + GAP, footer, legend, height], page * 2)))
     _scale_bar(side, metres)
     _north_arrow(side, _north(city.crs, centre))
     if city.simulated:
         tag = {"boxstyle": "round,pad=0.35", "fc": "white", "ec": SECOND, "lw": 0.6}
         corner: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "top"}
-        ground.annotate("SIMULATED", (0, 1), (7, -7), color=SECOND, size=6.5, bbox=tag, zorder=9, **corner)
+        text = str(Message("SIMULATED"))
+        axes.annotate(text, (0, 1), (7, -7), color=SECOND, size=6.5, bbox=tag, zorder=9, **corner)
 
 
 def _path(shapes: np.ndarray) -> Path:
@@ -69,10 +73,10 @@ def _areas(shapes: np.ndarray) -> list[Path]:
     return [_path(shapely.get_rings(shapely.get_parts(shape))) for shape in shapely.orient_polygons(shapes)]
 
 
-def _draw_ground(
+def _draw_layers(
     axes: Axes, city: City, zones: gpd.GeoDataFrame, colouring: Colouring, frame: tuple, detail: float
-) -> list[str]:
-    """Draw the layers down to `detail` metres. Returns which of "water" and "main road" are in view."""
+) -> list[Key]:
+    """Draw the layers, simplified to `detail` metres. Returns legend keys for the water and roads in view."""
 
     def add(paths: list[Path], **style: Any) -> None:
         axes.add_collection(PathCollection(paths, transform=axes.transData, **style), autolim=False)
@@ -90,17 +94,17 @@ def _draw_ground(
     water, main_lines, street_lines = in_view(city.water), in_view(main), [_path(in_view(streets))]
     fine = float(np.clip(12 / math.sqrt(len(zones)), 0.08, 0.5))
     add(street_lines, fc="none", ec="#d4d6d9", lw=0.25)
-    add(
-        _areas(shapely.simplify(zones.geometry.to_numpy(), detail)), fc=colouring.colours, ec="white", lw=fine
-    )
+    outlines = _areas(shapely.simplify(zones.geometry.to_numpy(), detail))
+    add(outlines, fc=colouring.colours, ec="white", lw=fine)
     add(street_lines, fc="none", ec="white", lw=0.15, alpha=0.35)
     add(_areas(water), fc=WATER, ec="none")
     add([_path(main_lines)], fc="none", ec="white", lw=0.3 + fine, capstyle="round")
     add([_path(main_lines)], fc="none", ec=ROAD, lw=0.1 + fine / 2, capstyle="round")
-    return [name for name, shapes in (("water", water), ("main road", main_lines)) if len(shapes)]
+    keys = ((Message("water"), 0.12, WATER), water), ((Message("main road"), 0.012, ROAD), main_lines)
+    return [key for key, shapes in keys if len(shapes)]
 
 
-def _legend(axes: Axes, colouring: Colouring, keys: list[str], y: float) -> float:
+def _legend(axes: Axes, colouring: Colouring, keys: list[Key], y: float) -> float:
     """Draw from `y` down, and return the width. Long names widen the legend, and many add columns."""
     for text, size, colour in ((colouring.title, 9, INK), (colouring.note, 6.5, MUTED)):
         lines = wrapped(clipped(text, 90), int(200 / size))
@@ -118,23 +122,17 @@ def _legend(axes: Axes, colouring: Colouring, keys: list[str], y: float) -> floa
     fitting = max(int((y - 0.8) / LINE) - len(keys), 1)
     for place, (swatch, label) in enumerate(zip(shown, labels, strict=True)):
         left, middle = place // fitting * (column + GAP), y - (place % fitting + 0.5) * LINE
-        _key(
-            axes,
-            (left, middle),
-            (box, 0.12),
-            [colour for _, colour in swatch.shades] or [swatch.colour],
-            label,
-        )
+        shades = [colour for _, colour in swatch.shades] or [swatch.colour]
+        _key(axes, (left, middle), (box, 0.12), shades, label)
         axes.text(left + column, middle, f"{swatch.zones:,}", ha="right", va="center", size=6, color=MUTED)
         if place % fitting == 0:
-            axes.text(left + column, y + 0.02, "zones", ha="right", size=6, color=MUTED)
+            axes.text(left + column, y + 0.02, str(Message("zones")), ha="right", size=6, color=MUTED)
     y -= min(len(shown), fitting) * LINE + 0.06
-    for name in keys:
-        thickness, colour = (0.12, WATER) if name == "water" else (0.012, ROAD)
-        _key(axes, (0, y - LINE / 2), (box, thickness), [colour], name)
+    for name, thickness, colour in keys:
+        _key(axes, (0, y - LINE / 2), (box, thickness), [colour], str(name))
         y -= LINE
     if left_out := len(colouring.swatches) - len(shown):
-        axes.text(0, y - LINE, f"{left_out:,} more are not listed", size=6.5, color=MUTED)
+        axes.text(0, y - LINE, str(Message("{n:,} more are not listed", n=left_out)), size=6.5, color=MUTED)
     return max(math.ceil(len(shown) / fitting), 1) * (column + GAP) - GAP
 
 
@@ -165,9 +163,8 @@ def _scale_bar(axes: Axes, metres_per_inch: float) -> None:
         bar = Rectangle((part * inches / 2, 0.02), inches / 2, 0.05, fc=colour, ec=INK, lw=0.5, clip_on=False)
         axes.add_patch(bar)
     axes.text(0, 0.11, "0", size=7, ha="center")
-    axes.text(
-        inches, 0.11, f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m", size=7, ha="center"
-    )
+    label = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
+    axes.text(inches, 0.11, label, size=7, ha="center")
 
 
 def _north(crs: CRS, point: np.ndarray) -> complex:

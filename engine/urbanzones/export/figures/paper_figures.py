@@ -1,6 +1,5 @@
 """Figures 7 to 14 of the spatial LDA paper, redrawn from our own experiments."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +11,12 @@ from urbanzones.analysis.experiments import DISTANCE, LDA, POOLED, SHOWN_THRESHO
 from urbanzones.export.figures.style import new_figure, styled, to_bytes
 from urbanzones.export.tables.spreadsheets import table_to_bytes
 from urbanzones.io.atomic import filling
+from urbanzones.messages import Message, sentences
 from urbanzones.progress import step
 from urbanzones.simulation.datasets import LIFE
 from urbanzones.views.colours import INK, MUTED, ink_on, numbered
 
-_CREDIT = "Simulated data, after ISPRS Int. J. Geo-Inf. 13(7):220."
+_CREDIT = Message("Simulated data, after ISPRS Int. J. Geo-Inf. 13(7):220.")
 _METHODS = {
     SPATIAL: ("#0072b2", "o"),
     POOLED: ("#009e73", "D"),
@@ -24,9 +24,10 @@ _METHODS = {
     LDA: ("#d55e00", "s"),
 }
 _TRUE_TOPICS = (INK, "#a9b1ba")
+# By the figure's number in the paper: its dataset, and its x axis or its setting and method.
 _ACCURACY_FIGURES = {
-    7: (1, "p, the share of zones whose POIs are clustered"),
-    10: (2, "Share of a patch's own topic in the blended zones"),
+    7: (1, Message("p, the share of zones whose POIs are clustered")),
+    10: (2, Message("Share of a patch's own topic in the blended zones")),
 }
 _TOPIC_FIGURES = {
     8: (1, 0.5, LDA),
@@ -41,40 +42,34 @@ _TOPIC_FIGURES = {
 def write_experiments(experiments: Experiments, folder: str | Path) -> None:
     """Write each figure as PNG and PDF, and the tables that they draw as CSV."""
     tables = {"summary": experiments.summary, **vars(experiments)}
-    total = len(_ACCURACY_FIGURES) + len(_TOPIC_FIGURES)
-    with filling(Path(folder)) as draft, step("Drawing figures", total) as running:
+    figures = dict.fromkeys(_ACCURACY_FIGURES, _accuracy_figure) | dict.fromkeys(
+        _TOPIC_FIGURES, _topic_figure
+    )
+    with filling(Path(folder)) as draft, step(Message("Drawing figures"), len(figures)) as running:
         for name, table in tables.items():
             (draft / f"{name}.csv").write_bytes(table_to_bytes(table, "csv"))
-        for number, figure in paper_figures(experiments):
+        for number, draw in sorted(figures.items()):
+            with styled():
+                figure = draw(experiments, number)
             for format in ("png", "pdf"):
                 (draft / f"figure-{number:02}.{format}").write_bytes(to_bytes(figure, format))
             running.advance()
 
 
-def paper_figures(experiments: Experiments) -> Iterator[tuple[int, Figure]]:
-    """Each figure, with its number in the paper."""
-    for number in sorted(_ACCURACY_FIGURES | _TOPIC_FIGURES):
-        with styled():
-            figure = (_accuracy_figure if number in _ACCURACY_FIGURES else _topic_figure)(experiments, number)
-        yield number, figure
-
-
 def _accuracy_figure(experiments: Experiments, number: int) -> Figure:
     dataset, setting_name = _ACCURACY_FIGURES[number]
     scores = experiments.scores[experiments.scores["dataset"] == dataset]
-    figure = new_figure(
-        f"Figure {number}. Overall accuracy on Dataset {dataset}",
-        height=3.6,
-        footnote=f"{_CREDIT} Scored on a random 40% of the zones; all tuning used the other 60%.",
-    )
+    title = Message("Figure {number}. Overall accuracy on Dataset {dataset}", number=number, dataset=dataset)
+    split = Message("Scored on a random 40% of the zones; all tuning used the other 60%.")
+    figure = new_figure(title, height=3.6, footnote=sentences([_CREDIT, split]))
     axes = figure.subplots()
     for rank, (method, (colour, marker)) in enumerate(_METHODS.items()):
         rows = scores[scores["method"] == method]
-        size = 11 - 2.5 * min(rank, 2)  # Equal scores nest instead of hiding each other.
+        size = 11 - 2.5 * min(rank, 2)  # Markers differ in size, so that equal scores all show.
         axes.plot(rows["setting"], rows["value"], color=colour, marker=marker, markersize=size, label=method)
     chance = scores.groupby("setting")["chance"].first()
-    axes.plot(chance, color=MUTED, linestyle="--", linewidth=1, label="Always the commoner class")
-    axes.set(xticks=chance.index, xlabel=setting_name, ylabel="Held-out accuracy")
+    axes.plot(chance, color=MUTED, linestyle="--", linewidth=1, label=Message("Always the commoner class"))
+    axes.set(xticks=chance.index, xlabel=setting_name, ylabel=Message("Held-out accuracy"))
     axes.set_ylim(min(0.4, scores["value"].min() - 0.03), 1.03)
     axes.grid(axis="y")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), labelspacing=1)
@@ -88,13 +83,15 @@ def _topic_figure(experiments: Experiments, number: int) -> Figure:
         rows = table[(table["dataset"] == dataset) & (table["method"] == method)]
         return rows if setting is None else rows[rows["setting"] == setting]
 
-    which = "" if setting is None else f", {'p =' if dataset == 1 else 'share'} {setting}"
-    threshold = f" Distance threshold {SHOWN_THRESHOLD:,} m." if method == SPATIAL else ""
-    figure = new_figure(
-        f"Figure {number}. {method}'s topics on Dataset {dataset}{which}",
-        height=5.8,
-        footnote=_CREDIT + threshold,
+    title = Message("Figure {n}. {method}'s topics on Dataset {data}", n=number, method=method, data=dataset)
+    if dataset == 1:
+        title = Message("{title}, p = {p}", title=title, p=setting)
+    elif dataset == 2:
+        title = Message("{title}, share {share}", title=title, share=setting)
+    threshold = (
+        Message("Distance threshold {metres:,} m.", metres=SHOWN_THRESHOLD) if method == SPATIAL else ""
     )
+    figure = new_figure(title, height=5.8, footnote=sentences([_CREDIT, threshold]))
     means = chosen(experiments.topic_means).pivot(index="label", columns="topic", values="share")
     table = chosen(experiments.topic_words)
     grid = figure.add_gridspec(2, height_ratios=[2.3, 1])
@@ -103,25 +100,28 @@ def _topic_figure(experiments: Experiments, number: int) -> Figure:
     for (topic, words), axes, letter in zip(table.groupby("topic"), panels, "ABCDE", strict=True):
         for (name, rows), colour in zip(words.groupby("true_topic", sort=False), _TRUE_TOPICS, strict=True):
             axes.barh(rows["category"], rows["probability"], color=colour, label=name)
-        axes.set_title(f"({letter}) Topic {topic}\n{means[topic].mean():.0%} of the mix")
-        axes.set(xlabel="Probability", ylim=(len(words) - 0.4, -0.6))
+        share = means[topic].mean()
+        axes.set(title=Message("({a}) Topic {n}\n{share:.0%} of the mix", a=letter, n=topic, share=share))
+        axes.set(xlabel=Message("Probability"), ylim=(len(words) - 0.4, -0.6))
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
     top.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     of_first = table[table["true_topic"] == LIFE].groupby("topic")["probability"].sum()
     alike_together = means[of_first.sort_values(ascending=False).index]
-    _draw_means(bottom.subplots(), alike_together, "POIs by patch" if dataset == 3 else "Zones")
+    _draw_means(
+        bottom.subplots(), alike_together, Message("POIs by patch") if dataset == 3 else Message("Zones")
+    )
     return figure
 
 
-def _draw_means(axes: Axes, means: pd.DataFrame, classes: str) -> None:
+def _draw_means(axes: Axes, means: pd.DataFrame, classes: Message) -> None:
     left = np.zeros(len(means))
     for topic in means:
         shares, colour = means[topic].to_numpy(), numbered(topic)
-        bars = axes.barh(means.index, shares, left=left, color=colour, label=f"Topic {topic}")
+        bars = axes.barh(means.index, shares, left=left, color=colour, label=Message("Topic {n}", n=topic))
         texts = [f"{share:.2f}" if share >= 0.05 else "" for share in shares]
         axes.bar_label(bars, texts, label_type="center", color=ink_on(colour), size=7)
         left += shares
-    axes.set(title="(F) Mean topic distribution of each class of zone", xlim=(0, 1), ylabel=classes)
+    axes.set(title=Message("(F) Mean topic distribution of each class of zone"), xlim=(0, 1), ylabel=classes)
     axes.invert_yaxis()
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))

@@ -1,17 +1,20 @@
 """t-SNE plots of categories and zones."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from urbanzones.export.figures.charts import side_legend
+from urbanzones.export.figures.fonts import add_fallback_fonts
 from urbanzones.views.chart_tables import legend_of, point_sizes
 from urbanzones.views.text import clipped, plain
 
 MOST_NAMES = 60
 
 
-def flat(figure: Figure, points: pd.DataFrame) -> None:
+def scatter_2d(figure: Figure, points: pd.DataFrame) -> None:
     figure.set_figheight(5.4)
     axes = figure.subplots()
     axes.scatter(
@@ -20,34 +23,30 @@ def flat(figure: Figure, points: pd.DataFrame) -> None:
     axes.set(xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2", xmargin=0.08)
     side_legend(figure, legend_of(points))
     if "category" in points:
-        figure.draw_without_rendering()
-        _name_points(axes, points.head(4 * MOST_NAMES))
+        _name_points(figure, axes, points.head(4 * MOST_NAMES))
 
 
-def _name_points(axes: Axes, points: pd.DataFrame) -> None:
-    """Name the points in turn, leaving out a name that would touch an earlier one or the frame."""
+def _name_points(figure: Figure, axes: Axes, points: pd.DataFrame) -> None:
+    """Label the points in order, leaving out a label that would touch an earlier one or the frame."""
+    style: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "size": 5.5, "in_layout": False}
+    backing = {"fc": "white", "ec": "none", "alpha": 0.7, "pad": 0.4}
+    names = [
+        axes.annotate(clipped(plain(point.category), 24), (point.x, point.y), (0, 4.5), bbox=backing, **style)
+        for point in points.itertuples()
+    ]
+    add_fallback_fonts(figure)  # The labels are measured in the fonts that will draw them.
+    figure.draw_without_rendering()
     taken: list = []
-    for point in points.itertuples():
-        name = axes.annotate(
-            clipped(plain(point.category), 24),
-            (point.x, point.y),
-            (0, 4.5),
-            textcoords="offset points",
-            ha="center",
-            size=5.5,
-            in_layout=False,
-            bbox={"fc": "white", "ec": "none", "alpha": 0.7, "pad": 0.4},
-        )
+    for name in names:
         box = name.get_window_extent().padded(4)
-        if box.count_overlaps(taken) or not all(axes.bbox.contains(*corner) for corner in box.corners()):
-            name.remove()
-        else:
+        inside = all(axes.bbox.contains(*corner) for corner in box.corners())
+        if inside and len(taken) < MOST_NAMES and not box.count_overlaps(taken):
             taken.append(box)
-        if len(taken) == MOST_NAMES:
-            break
+        else:
+            name.remove()
 
 
-def solid(figure: Figure, points: pd.DataFrame) -> None:
+def scatter_3d(figure: Figure, points: pd.DataFrame) -> None:
     figure.set_figheight(5.4)
     axes = figure.add_subplot(projection="3d")
     x, y, z = points[["x", "y", "z"]].to_numpy().T

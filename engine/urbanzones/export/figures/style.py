@@ -4,18 +4,15 @@ import io
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 import matplotlib as mpl
-import pylopdf_fonts_zh_cn
-from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
-from matplotlib.text import Text
-from rich.cells import cell_len
 
+from urbanzones.export.figures.fonts import BASE_FONT, add_fallback_fonts
 from urbanzones.functions import PALETTE
+from urbanzones.messages import Text
 from urbanzones.views.colours import INK, MUTED, RULE
 from urbanzones.views.text import wrapped
 
@@ -24,7 +21,7 @@ PAGE = 7.2
 """The width of a journal's page, in inches."""
 
 _STYLE: dict[Any, Any] = {
-    "font.family": ["DejaVu Sans", "Noto Sans SC"],
+    "font.family": BASE_FONT,
     "font.size": 8,
     "text.parse_math": False,  # "$" in a label is a dollar sign
     "text.color": INK,
@@ -54,26 +51,20 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "urbanzones",  # The same figure gives the same bytes
 }
 _UNDATED = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
-_turn = threading.RLock()
-
-
-@cache
-def _add_chinese_font() -> None:
-    font_manager.fontManager.addfont(pylopdf_fonts_zh_cn.sans_path())
+_lock = threading.RLock()
 
 
 @contextmanager
 def styled() -> Iterator[None]:
     """Build figures inside this block. Matplotlib's settings are global, so threads take turns."""
-    with _turn, mpl.rc_context():
-        _add_chinese_font()
+    with _lock, mpl.rc_context():
         mpl.rcdefaults()
         mpl.rcParams.update(_STYLE)
         yield
 
 
-def new_figure(title: str = "", *, width: float = PAGE, height: float = 4.2, footnote: str = "") -> Figure:
-    """An empty figure, sized in inches, that lays itself out."""
+def new_figure(title: Text = "", *, width: float = PAGE, height: float = 4.2, footnote: Text = "") -> Figure:
+    """An empty figure, sized in inches, with constrained layout."""
     figure = Figure(figsize=(width, height), layout="constrained")
     if title:
         figure.suptitle(wrapped(title, int(width * 11.5)), x=0.08 / width, ha="left")
@@ -86,8 +77,7 @@ def to_bytes(figure: Figure, format: str, *, dpi: int = DPI) -> bytes:
     """The figure as "png", "svg" or "pdf"."""
     file = io.BytesIO()
     with styled():
-        # Journals want TrueType, but matplotlib embeds the Chinese font's outlines validly only as Type 3.
-        chinese = any(cell_len(text.get_text()) > len(text.get_text()) for text in figure.findobj(Text))
-        mpl.rcParams["pdf.fonttype"] = 3 if chinese else 42
+        # Journals want TrueType (42), but matplotlib embeds OpenType fonts such as Noto only as Type 3.
+        mpl.rcParams["pdf.fonttype"] = 3 if add_fallback_fonts(figure) else 42
         figure.savefig(file, format=format, dpi=dpi, metadata=_UNDATED[format])
     return file.getvalue()

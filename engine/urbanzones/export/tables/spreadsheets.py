@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -21,31 +20,28 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
     }
 )
-_ROWS_ON_A_PAGE = _LONGEST_UNWRAPPED = 40
+_ROWS_ON_A_PAGE = _LONGEST_UNWRAPPED = 40  # Rough sizes for LaTeX, in rows and in characters.
 
 
 def table_to_bytes(table: pd.DataFrame, format: str) -> bytes:
     """The table's columns, without its index, as "csv", "xlsx" or "tex"."""
-    if format == "xlsx":
-        return workbook({"table": table})
-    return {"csv": _csv, "tex": _latex}[format](table)
+    return {"csv": _csv, "xlsx": _xlsx, "tex": _latex}[format](table)
 
 
-def _defused(cell: object) -> object:
+def _as_text(cell: object) -> object:
     is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if is_formula else cell
 
 
 def _csv(table: pd.DataFrame) -> bytes:
     """Excel reads UTF-8 only after a byte-order mark, and an apostrophe keeps it from running a formula."""
-    safe = table.rename(columns=_defused).apply(
-        lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(_defused)
+    safe = table.rename(columns=_as_text).apply(
+        lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(_as_text)
     )
     return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
 
 
-def workbook(sheets: Mapping[str, pd.DataFrame]) -> bytes:
-    """An XLSX file with a sheet for each table."""
+def _xlsx(table: pd.DataFrame) -> bytes:
     from xlsxwriter import Workbook
 
     file = io.BytesIO()
@@ -57,14 +53,13 @@ def workbook(sheets: Mapping[str, pd.DataFrame]) -> bytes:
                 return sheet.write_rich_string(row, column, text[0], plain, text[1:], *filter(None, style))
             return sheet.write_string(row, column, text, *style)
 
-        for name, table in sheets.items():
-            sheet = book.add_worksheet(name)
-            sheet.add_write_handler(str, write_text)
-            sheet.write_row(0, 0, [str(column) for column in table], bold)
-            for row, cells in enumerate(table.to_numpy(object, na_value=None).tolist(), 1):
-                sheet.write_row(row, 0, cells)
-            sheet.freeze_panes(1, 0)
-            sheet.autofit(400)
+        sheet = book.add_worksheet("table")
+        sheet.add_write_handler(str, write_text)
+        sheet.write_row(0, 0, [str(column) for column in table], bold)
+        for row, cells in enumerate(table.to_numpy(object, na_value=None).tolist(), 1):
+            sheet.write_row(row, 0, cells)
+        sheet.freeze_panes(1, 0)
+        sheet.autofit(400)
     return file.getvalue()
 
 

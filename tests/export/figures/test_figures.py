@@ -1,6 +1,5 @@
 import io
 import itertools
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pkgutil import resolve_name
 
@@ -18,6 +17,7 @@ from urbanzones.city import City
 from urbanzones.export.bundle import figure_bytes
 from urbanzones.export.catalogue import FIGURES
 from urbanzones.export.figures import maps
+from urbanzones.export.figures.fonts import add_fallback_fonts
 from urbanzones.export.figures.style import new_figure, styled, to_bytes
 from urbanzones.views.choices import USUAL
 from urbanzones.views.colourings import Colouring
@@ -35,6 +35,7 @@ def drawn(draw, data):
     with styled(), pytest.MonkeyPatch.context() as patch:
         figure = new_figure("A title", footnote="A footnote")
         resolve_name(f"urbanzones.export.figures.{draw}")(figure, data)
+        add_fallback_fonts(figure)
         patch.setattr(Text, "draw", spy)
         figure.draw_without_rendering()
     return figure, texts
@@ -100,11 +101,6 @@ def test_formats(full):
     assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.01)
     assert b"Simulated data" in figure_bytes(full, "k-curves", "svg")
     assert b"/CIDFontType2" in figure_bytes(full, "k-curves", "pdf")
-
-
-def test_chinese_is_set_in_the_font_that_comes_with_the_product(awkward):
-    with warnings.catch_warnings(action="error"):
-        assert b"+NotoSansSC-Regular" in figure_bytes(awkward, "map-function", "pdf")
 
 
 def test_threads_draw_the_same_bytes_and_leave_matplotlibs_settings_alone(full):

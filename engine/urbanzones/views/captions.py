@@ -1,0 +1,155 @@
+"""The data credit, the figures' footnotes, and the report's methods paragraph."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from urbanzones.messages import Message, Text, sentences
+from urbanzones.settings import PARAMETERS
+from urbanzones.study import Study
+from urbanzones.views.text import clipped
+
+
+def credit(study: Study) -> Message:
+    """Whose data a figure shows."""
+    if study.city.simulated:
+        return Message("Simulated data: not a real place.")
+    owners = tuple(filter(None, [clipped(study.credit, 200), study.city.credit]))
+    return Message("Data: {owners:; }.", owners=owners) if owners else Message("Data: user-supplied layers.")
+
+
+def footnote(study: Study, *, scored: bool, mapped: bool) -> Message:
+    """A figure's data credit and method. One that shows scores says how they were made, and a map its CRS."""
+    values = {"method": study.recipe.title, "k": study.n_clusters, "seed": study.seed}
+    method = Message("Made with urbanzones: {method}, K = {k}, seed {seed}.", **values)
+    scoring = study.evaluation.message if scored and study.evaluation else None
+    return sentences([scoring, credit(study), method, f"{study.city.crs.name}." if mapped else None])
+
+
+def methods_paragraph(study: Study) -> Message:
+    """What was done and with which parameters, in sentences that a user can adapt for a paper or a plan."""
+    return sentences([*_data(study), *_features(study), *_naming(study), *_scores(study)])
+
+
+def _data(study: Study) -> Iterator[Text]:
+    yield Message(
+        "Functional zones were identified with urbanzones {version} (method {method}, seed {seed}) from "
+        "{pois:,} points of interest (POIs) in {categories:,} categories, in {crs}.",
+        version=version("urbanzones"),
+        method=study.method,
+        seed=study.seed,
+        pois=len(study.city.pois),
+        categories=study.categories.nunique(),
+        crs=study.city.crs.name,
+    )
+    if study.city.simulated:
+        yield Message("The POIs were simulated.")
+    yield Message("The study area was divided into {count:,} zones.", count=study.n_zones)
+    yield from study.zoning()[1]
+    few = {"least": study.min_pois, "count": (~study.identified).sum()}
+    yield Message("Zones with under {least} POIs ({count:,}) were left unidentified.", **few)
+
+
+def _features(study: Study) -> Iterator[Message]:
+    method, used = study.method, {name: getattr(study, name) for name in PARAMETERS}
+    if method == "auto":
+        yield Message(
+            "Sample points in each zone weighed the POIs and the kinds of road near them, with the daily "
+            "rhythm of activity where there was any. Zones were described by the resulting function "
+            "probabilities, their kinds of place and their topics."
+        )
+    if method in ("auto", "spatial-lda"):
+        yield Message(
+            "The POIs of each zone were grouped by agglomerative clustering ({linkage} linkage, distance "
+            "threshold {distance_threshold:g} m), and each group was a document for LDA with {n_topics} "
+            "topics, fitted by {iterations} sweeps of Gibbs sampling (spatial LDA; ISPRS Int. J. Geo-Inf. "
+            "13(7):220).",
+            **used,
+        )
+        if method == "spatial-lda":
+            yield Message("Each zone was described by the mean of its groups' topic shares.")
+    elif method == "distance-lda":
+        yield Message(
+            "Each zone was described by its shares of {n_topics} topics, from an LDA in which nearby POIs "
+            "share topics (distance threshold {distance_threshold:g} m, {iterations} sweeps).",
+            **used,
+        )
+    elif method == "lda":
+        yield Message(
+            "Each zone was one document for LDA with {n_topics} topics, and its topic shares described it.",
+            **used,
+        )
+    elif method == "road-glove":
+        yield Message(
+            "Pairs of POIs within {network_distance:g} m {measured} were counted by category, and GloVe "
+            "({dimensions} dimensions, x_max {x_max:g}) was fitted to the counts (ISPRS Int. J. Geo-Inf. "
+            "11(10):498).",
+            measured=Message("in a straight line")
+            if study.city.roads is None
+            else Message("along the roads"),
+            **used,
+        )
+    elif method == "word2vec":
+        yield Message(
+            "Word2Vec ({dimensions} dimensions, window {window}) was fitted to each zone's shortest sequence "
+            "of POIs.",
+            **used,
+        )
+    elif method == "sequence-glove":
+        yield Message(
+            "GloVe ({dimensions} dimensions, x_max {x_max:g}) was fitted to the pairs within a window of "
+            "{window} on each zone's shortest sequence of POIs.",
+            **used,
+        )
+    elif method == "counts":
+        yield Message("Each zone was described by the share of each category among its POIs.")
+    else:
+        yield Message("Zones were described by {method}.", method=study.recipe.title)
+    if method in ("road-glove", "word2vec", "sequence-glove"):
+        yield Message("Each zone was described by the mean of its POIs' category vectors.")
+
+
+def _naming(study: Study) -> Iterator[Message]:
+    yield Message("K-means++ grouped the zones into clusters (K = {k}).", k=study.n_clusters)
+    if study.trained:
+        yield Message(
+            "{model}, trained on {count:,} labelled zones, classified the rest.",
+            model=_classifier(study),
+            count=study.training_labels.count(),
+        )
+    elif study.zone_prediction is not None:
+        yield Message(
+            "With no labels, each zone's function followed from a model-labelled prior from POI category to "
+            "function."
+        )
+    else:
+        yield Message(
+            "Each zone took the name of its cluster, suggested from a model-labelled prior from POI category "
+            "to function where it knew the categories."
+        )
+    if edited := study.result["origin"].isin(["cluster name", "correction"]).sum():
+        yield Message("The user's cluster names and corrections set the function of {n:,} zones.", n=edited)
+
+
+def _classifier(study: Study) -> Message:
+    if study.method == "auto":
+        return Message(
+            "A Gaussian process on ground shares, surroundings, roads, topics and GloVe vectors "
+            "({network_distance:g} m, {dimensions} dimensions, x_max {x_max:g})",
+            **{name: getattr(study, name) for name in ("network_distance", "dimensions", "x_max")},
+        )
+    if study.balanced:
+        return Message("An RBF SVM with balanced classes")
+    return Message("An RBF SVM with unweighted classes")
+
+
+def _scores(study: Study) -> Iterator[Message]:
+    if evaluation := study.evaluation:
+        overall = evaluation.scores.overall
+        kappa = Message("undefined")
+        if overall["low"]["kappa"] <= overall["high"]["kappa"]:
+            kappa = Message(
+                "{value:.2f} (95% bootstrap interval {low:.2f} to {high:.2f})", **overall.loc["kappa"]
+            )
+        yield evaluation.message
+        values = {"accuracy": overall["value"]["accuracy"], "kappa": kappa}
+        yield Message("Overall accuracy was {accuracy:.2f} and Cohen's kappa {kappa}.", **values)
