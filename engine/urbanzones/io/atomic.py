@@ -14,7 +14,7 @@ from urbanzones.messages import Setting
 
 @contextmanager
 def _scratch(target: Path, home: Path) -> Iterator[Path]:
-    """A hidden folder in `home`, which must share the target's file system for moves to be atomic."""
+    """Make a hidden folder in `home`. A move is atomic only within one file system."""
     try:
         home.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".urbanzones-", dir=home, ignore_cleanup_errors=True) as folder:

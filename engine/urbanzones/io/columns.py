@@ -24,6 +24,7 @@ TABLE_NAMES = {
     "zones": Message("the zones table"),
     "boundary": Message("the boundary table"),
     "labels": Message("the labels table"),
+    "reference": Message("the reference table"),
     "activity": Message("the activity table"),
 }
 
@@ -49,7 +50,7 @@ def listing(names: Iterable[object], most: int = 15) -> Message:
 
 
 def words(name: object) -> list[str]:
-    """The words of a header, in lower case: "WGS84_bigType" has wgs, 84, big and type."""
+    """Split a header into lower-case words: "WGS84_bigType" gives wgs, 84, big and type."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", str(name)))
     return re.findall(r"[a-z]+|\d+|[^\W\da-z_]+", spaced.lower())
 
@@ -75,7 +76,7 @@ def affix(column: object, name: str) -> str | None:
 
 
 def given_column(table: pd.DataFrame, role: str, options: ReadOptions) -> str | None:
-    """The column that the user named for a role, whatever its case and spacing."""
+    """Return the column that the user named for a role, ignoring case and spacing."""
     if not (wanted := options.column(role)):
         return None
     matches = [name for name in table.columns if name == wanted]
@@ -101,7 +102,7 @@ def find_column(
     affixes: bool = True,
     exclude: Iterable[str | None] = (),
 ) -> str | None:
-    """The user's column for `role`, or else the first of `names` whose values pass `check`.
+    """Return the user's column for `role`, or else the first of `names` whose values pass `check`.
 
     Case, spaces and underscores do not count. With `affixes`, a header such as `医院小类` matches 小类, after
     every exact match. `check` sees a sample of the filled cells. Empty columns never match.
@@ -131,13 +132,13 @@ def no_column(table: pd.DataFrame, role: str) -> InputError:
 
 
 def sample(values: pd.Series, n: int = 1000) -> pd.Series:
-    """Up to `n` filled cells, evenly spread."""
+    """Take up to `n` filled cells, evenly spread."""
     filled = np.flatnonzero(values.notna())
     return values.iloc[filled[:: max(1, -(-len(filled) // n))]]
 
 
 def text(values: pd.Series) -> pd.Series:
-    """Cells as trimmed text, missing where blank. The number 7.0 is "7"; the text "007" stays."""
+    """Convert cells to trimmed text, missing where blank. The number 7.0 becomes "7", and "007" stays."""
     if pd.api.types.is_float_dtype(values):
         return values.astype("str").str.removesuffix(".0")
     trimmed = values.astype("str").str.strip()
@@ -145,7 +146,7 @@ def text(values: pd.Series) -> pd.Series:
 
 
 def numbers(values: pd.Series, *, decimal_comma: bool = False) -> pd.Series:
-    """Cells as floats, NaN where they hold no number.
+    """Convert cells to floats, with NaN where they hold no number.
 
     Whether a comma marks decimals or thousands is decided for the whole column. If every cell could be
     read either way, as "1,234" can, the column is refused unless `decimal_comma` is set.

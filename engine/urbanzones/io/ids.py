@@ -18,7 +18,7 @@ ZONE_NAMES = (*ID_NAMES, "zone", "parcel", "地块")
 
 
 def plain_ids(ids: pd.Series) -> pd.Series:
-    """Ids as trimmed text, in which 7, 7.0 and "7.0" are all "7"."""
+    """Convert ids to trimmed text, so that 7, 7.0 and "7.0" all become "7"."""
     return text(ids).str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
 
 

@@ -122,7 +122,7 @@ def _labelled_zones(table: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
 
 
 def _label_column(table: pd.DataFrame, options: ReadOptions) -> str:
-    """The column named like a label, or else the only column there is."""
+    """Choose the column that is named like a label, or else the only column."""
     others = [column for column in table.columns if table[column].dtype != "geometry"]
     column = find_column(table, "label", LABEL_NAMES, options, check=_are_classes)
     if column is None and len(others) == 1 and others[0].lower() not in (*KEY_NAMES, "fid", "objectid"):
@@ -140,7 +140,7 @@ def _are_classes(values: pd.Series) -> bool:
 
 
 def _broader_column(layer: pd.DataFrame, fine: str) -> str | None:
-    """A column that groups the many districts of a zoning map (R-5, C-1) into a few classes."""
+    """Find a column that groups the many districts of a zoning map (R-5, C-1) into a few classes."""
 
     def groups_them(values: pd.Series) -> bool:
         broad = layer.loc[layer[fine].notna(), values.name]
@@ -151,7 +151,7 @@ def _broader_column(layer: pd.DataFrame, fine: str) -> str | None:
 
 
 def _classes(table: pd.DataFrame, column: str) -> pd.Series:
-    """Labels that differ only in case, spacing or a full stop take their commonest spelling."""
+    """Read the labels, and merge those that differ only in case, spacing or a final full stop."""
     labels = text(plain_ids(table[column]).str.replace("[\\s\xa0\u3000]+", " ", regex=True))
     keys = {label: spelling_key(label) for label in labels.value_counts().index}
     spelling: dict[str, str | None] = {key: label for label, key in reversed(keys.items())}

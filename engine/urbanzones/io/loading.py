@@ -142,7 +142,7 @@ def load_city(
 
 
 def load_snapshot(source: Source, city: City, options: ReadOptions = DEFAULTS) -> gpd.GeoDataFrame:
-    """Another date's POIs of the same city, in its CRS and with its spelling of the categories."""
+    """Read the city's POIs of another date, in its CRS and with its spelling of the categories."""
     area = _surroundings(gpd.GeoSeries([city.boundary], crs=city.crs))
     read = partial(read_pois, source, roads=city.roads, area=area, crs=city.crs, overlaid=True)
     pois = None
@@ -165,7 +165,7 @@ def load_snapshot(source: Source, city: City, options: ReadOptions = DEFAULTS) -
 def _roads_of(
     pois: gpd.GeoDataFrame, name: Text, roads: gpd.GeoDataFrame, area: shapely.Geometry | None
 ) -> gpd.GeoDataFrame:
-    """The roads in the POIs' CRS, cut around the area if there is one."""
+    """Convert the roads to the POIs' CRS, and cut them around the area if there is one."""
     check_overlap(pois, name, roads, source_name(roads, Message("the roads")))
     roads = roads.to_crs(pois.crs)
     if area is not None and (roads := crop_roads(roads, area)).empty:
@@ -222,7 +222,7 @@ def _inside(pois: gpd.GeoDataFrame, area: gpd.GeoSeries) -> gpd.GeoDataFrame:
 
 
 def _name(pois: Source | None) -> str:
-    """A title for the study: the file's name, or its folder's if the file is just called pois."""
+    """Make a title from the file's name, or from its folder's name if the file is just called pois."""
     if not isinstance(pois, str | Path):
         return "Study area"
     path = Path(pois).absolute()

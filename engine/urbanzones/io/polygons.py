@@ -30,7 +30,7 @@ def _read_polygons(source: Source, role: str, options: ReadOptions) -> gpd.GeoDa
 
 
 def read_boundary(source: Source, options: ReadOptions = DEFAULTS) -> gpd.GeoDataFrame:
-    """The union of a layer's polygons, as a layer of one."""
+    """Read a layer of polygons, and merge them into one."""
     layer = _read_polygons(source, "boundary", options)
     outline = gpd.GeoDataFrame(geometry=[layer.union_all()], crs=layer.crs)
     outline.attrs = layer.attrs

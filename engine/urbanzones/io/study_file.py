@@ -101,7 +101,7 @@ def read_revision(path: Path) -> str:
 
 
 def read_work(path: Path) -> tuple[dict[str, Any], Edits, str]:
-    """The parameters, edits and revision, without the cost of reading the data."""
+    """Read only the parameters, edits and revision, which is much faster than reading the data."""
     with _opened(path) as (manifest, archive):
         return _work(manifest, archive)
 
@@ -142,7 +142,7 @@ def read_study(path: Path) -> SavedStudy:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[dict[str, Any], zipfile.ZipFile]]:
-    """The manifest and the archive. Whatever goes wrong while they are read becomes a refusal."""
+    """Open the archive and its manifest. Any failure while they are read becomes an `InputError`."""
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())

@@ -1,5 +1,7 @@
 import gzip
 import json
+import select
+import socket
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -373,3 +375,14 @@ def test_geojson_keeps_text_and_reads_quoted_coordinates(tmp_path, layout):
     assert table[["id", "code", "time"]].to_numpy().tolist() == [[7, code, time] for code, _, time in rows]
     assert text(table["kind"]).dropna().tolist() == ["购物"]
     assert list(table.geometry) == [shapely.Point(108.9, 34.2)] * 2
+
+
+def test_geojson_cannot_make_the_reader_fetch_a_linked_crs(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        link = {"type": "link", "properties": {"href": f"http://127.0.0.1:{server.getsockname()[1]}/crs"}}
+        shape = {"type": "Point", "coordinates": [108.9, 34.2], "CRS": link}
+        features = [{"type": "Feature", "properties": {"a": 1}, "geometry": shape, "crs": link}]
+        document = {"type": "FeatureCollection", "crs": link, "features": features}
+        (path := tmp_path / "a.geojson").write_text(json.dumps(document))
+        assert list(read_table(path).geometry) == [shapely.Point(108.9, 34.2)]
+        assert not select.select([server], [], [], 0)[0]

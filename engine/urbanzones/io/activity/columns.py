@@ -35,7 +35,7 @@ HOUR_HEADER = re.compile(
     r"(?i)(?P<before>.*?)(?<![\d:])(?P<hour>[01]?\d|2[0-4])(?::?00){0,2} ?(?P<half>[ap]m)?[h时点]?"
     r"(?: ?[-–~至_] ?(?P<until>\d\d?)(?::?00)?)?(?P<after>\D*)"
 )
-FEWEST_HOURS = 6  # the least number of hourly columns in a series; chosen by trial
+FEWEST_HOURS = 6  # the least number of hourly columns in a series; a rule of thumb
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def are_counts(column: str) -> bool:
 
 
 def _hourly_columns(table: pd.DataFrame) -> dict[str, tuple[str | None, int]]:
-    """Headers that differ only in an hour, such as H0 to H23 or 周末8时, in one series for each day."""
+    """Find the headers that differ only in an hour, such as H0 to H23 or 周末8时, with their days."""
     series: dict[str, dict[str, int]] = defaultdict(dict)
     for column in table.columns:
         dated = re.match(r"\d{4}\D\d\d?\D\d\d?", column)

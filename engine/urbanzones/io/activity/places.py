@@ -19,7 +19,7 @@ from urbanzones.io.options import ReadOptions
 from urbanzones.messages import Column, Message
 
 MAX_POINTS = 2_000_000  # more distinct points are rounded to save memory; a round number
-FEWEST_CELLS = 25  # fewer points are never read as a lattice; chosen by trial
+FEWEST_CELLS = 25  # fewer points are never read as a lattice; a rule of thumb
 
 
 def own_places(
@@ -60,7 +60,7 @@ def own_places(
 def join_columns(
     table: pd.DataFrame, grid: pd.DataFrame, used: list[str], options: ReadOptions
 ) -> tuple[str, str]:
-    """The id columns of a table and its grid layer: the user's, or the pair that match best."""
+    """Choose the id columns that join a table to its grid layer: the user's, or those that match best."""
     given = given_column(table, "place", options)
     ours = [given] if given else [column for column in table.columns if column not in used]
     theirs = [column for column in grid.columns if grid[column].dtype != "geometry"]
@@ -137,7 +137,7 @@ def _distinct(xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _thinned(xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Millions of GPS fixes are rounded to 10 m, or coarser, until their points fit in memory."""
+    """Round the points to 10 m, or coarser, until at most `MAX_POINTS` distinct ones are left."""
     rows, points, step = np.arange(len(xy)), xy, 10
     while len(points) > MAX_POINTS:
         rows, points = _distinct((np.floor(xy / step) + 0.5) * step)
@@ -146,7 +146,7 @@ def _thinned(xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _lattice(xy: np.ndarray) -> np.ndarray | None:
-    """The spacing in x and y, if the points fill a good part of a regular lattice."""
+    """Return the spacing in x and y if the points lie on a regular lattice, or else None."""
     axes = [np.unique(axis) for axis in xy.T]
     if len(xy) < max(FEWEST_CELLS, 0.05 * len(axes[0]) * len(axes[1]), 2 * max(map(len, axes))):
         return None

@@ -87,7 +87,7 @@ def _without_total(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _stack_snapshots(parts: list[pd.DataFrame], source: Source) -> list[pd.DataFrame]:
-    """Files of one moment each, such as heat_20200603_08.csv, become one table with a column of times."""
+    """Stack files of one time each, such as heat_20200603_08.csv, into a table with a time column."""
     snapshots, others = [], []
     for part in parts:
         stem = part.attrs["stem"]
@@ -182,7 +182,7 @@ def _time_zone(city: City) -> str:
 
 
 def _moments(table: pd.DataFrame, columns: Columns, city: City) -> Moments:
-    """Each row's day and time. The day is beside the clock time, or in the day column, or in the name."""
+    """Read each row's time. Its day comes from the timestamp, the day column or the file's name."""
     read, n = partial(read_moments, time_zone=partial(_time_zone, city)), len(table)
     clock = (
         read(table[columns.clock]) if columns.clock else Moments(pd.Categorical([]), np.zeros(n, np.int32))
@@ -204,7 +204,7 @@ def _moments(table: pd.DataFrame, columns: Columns, city: City) -> Moments:
 
 
 def _joined(parts: list[Activity], name: Text) -> Activity:
-    """Several files as one. A place that is in more than one of them is one place."""
+    """Merge the activity of several files. Equal places become one place."""
     if len(parts) == 1:
         return parts[0]
     kinds = {(part.events, "zones" if "zone_id" in part.places else part.places.area.any()) for part in parts}

@@ -20,7 +20,7 @@ def all_distinct(keys: pd.Index) -> bool:
 
 
 def without_repeats(records: pd.DataFrame, name: Text) -> pd.DataFrame:
-    """A reading that is written twice counts once. Two different ones for one place and time are refused."""
+    """Drop repeated readings, and refuse two different readings for one place and time."""
     if all_distinct(slots(records, "second")):
         return records
     records = records.drop_duplicates()

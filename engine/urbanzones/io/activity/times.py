@@ -47,10 +47,7 @@ class Moments:
 
 
 def read_moments(cells: pd.Series, time_zone: Callable[[], str]) -> Moments:
-    """A column of dates, times or both. A clock time counts as written, unless it is in UTC.
-
-    Times in UTC, Unix times among them, move to `time_zone()`. Each distinct spelling is read once.
-    """
+    """Read a column of dates, times or both. Only times in UTC are converted, to `time_zone()`."""
     codes, distinct = pd.factorize(cells)
     values = pd.Series(distinct, name=cells.name)
     values.attrs = cells.attrs
@@ -75,7 +72,7 @@ def read_moments(cells: pd.Series, time_zone: Callable[[], str]) -> Moments:
 
 
 def _read_spellings(cells: pd.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray, pd.Series]:
-    """Days since 1970, seconds since midnight, whether in UTC, and the kind of day where there is no date."""
+    """Parse text into days since 1970, seconds since midnight, a UTC flag, and kinds of day."""
     filled = cells.dropna()
     for pattern, scale, start in (
         (r"1\d{9}(\.\d+)?", 1, 0),
@@ -149,7 +146,7 @@ def _read_dates(
 
 
 def _date(spelling: str, *, day_first: bool) -> float:
-    """Days since 1970 under one order of day and month, or NaN if that gives no whole date."""
+    """Parse a date as days since 1970. The result is NaN if the text is not a complete date."""
     spelling = re.sub(r"\(?([周週]|星期).\)?|[日号]", "", re.sub("[年月]", "-", spelling)).strip(" .")
     if numeric := re.search(r"(?<!\d)(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)$", spelling):
         first, mark, second, year = numeric.groups()

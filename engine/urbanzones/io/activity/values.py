@@ -41,7 +41,7 @@ def wide_records(
 def long_records(
     table: pd.DataFrame, columns: Columns, place: np.ndarray, moments: Moments, options: ReadOptions
 ) -> tuple[pd.DataFrame, bool, int]:
-    """The records, whether they count events, and the number of rows that gave none."""
+    """Return the hourly records, whether they count events, and the number of unusable rows."""
     records = pd.DataFrame({"place": place, "day": moments.day, "second": moments.second})
     if not (moments.second > 0).any() and (moments.second < 0).any():
         raise InputError(

@@ -96,7 +96,7 @@ def _record(cell: object) -> object:
 
 
 def with_other_tags(table: pd.DataFrame, keys: tuple[str, ...]) -> pd.DataFrame:
-    """Columns for those OpenStreetMap keys that GDAL and QGIS leave in `other_tags`."""
+    """Add a column for each OpenStreetMap key that GDAL or QGIS left in `other_tags`."""
     if "other_tags" not in table:
         return table
     tags = text(table["other_tags"])

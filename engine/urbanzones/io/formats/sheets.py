@@ -21,12 +21,12 @@ from urbanzones.limits import MAX_COLUMNS, check_limit
 from urbanzones.messages import Message
 from urbanzones.progress import checkpoint
 
-HEAD_ROWS = 60  # the rows that are searched for the separator and the header; chosen by trial
+HEAD_ROWS = 60  # the rows that are searched for the separator and the header; a rule of thumb
 SEPARATORS = ",;\t|"
 
 
 def read_delimited(data: bytes, name: str, encoding: str | None) -> pd.DataFrame:
-    """A table of text cells. `attrs["ragged"]` lists the rows that have more cells than the header."""
+    """Read all cells as text. `attrs["ragged"]` lists the rows that have more cells than the header."""
     check_rows(data.count(b"\n"), name)
     content = decode(data, encoding).replace("\0", "")
     lines = [line for line in content[:200_000].splitlines() if line.strip()][:HEAD_ROWS]
@@ -100,7 +100,7 @@ def _check_quotes(grid: pd.DataFrame, name: str, separator: str, width: int) -> 
 
 
 def read_workbook(path: Path, name: str, head: int | None) -> dict[str, pd.DataFrame]:
-    """The largest sheet and every other with the same header, by name, as text cells."""
+    """Read the largest sheet and every other sheet with the same header, as text cells."""
     sheets = {}
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)

@@ -255,7 +255,7 @@ def _lines(path: Path, head: int | None) -> bytes:
 
 
 def _tidy(table: pd.DataFrame, attrs: dict[str, Any], stem: str) -> pd.DataFrame:
-    """A flat table with a RangeIndex and distinct, trimmed column names. The input is left as it was."""
+    """Return a flat copy of a table, with a RangeIndex and distinct, trimmed column names."""
     attrs = attrs | {key: table.attrs[key] for key in ("ragged", "outside") if stem and key in table.attrs}
     geometry = getattr(table, "active_geometry_name", None)
     shapes = table[geometry].array if geometry in table.columns else None

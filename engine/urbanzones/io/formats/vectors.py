@@ -90,7 +90,7 @@ def read_parquet(path: Path, name: str, area: gpd.GeoSeries | None, head: int | 
 
 
 def _within(schema: pa.Schema, about: dict[str, Any], box: list[float]) -> pc.Expression | None:
-    """A filter that skips whole row groups, on GeoParquet's covering or on columns of degrees."""
+    """Build a filter that skips row groups, by GeoParquet's bbox covering or by columns of degrees."""
     if covering := about.get("covering", {}).get("bbox"):
         x0, y0, x1, y1 = (pc.field(*covering[side]) for side in ("xmin", "ymin", "xmax", "ymax"))
     else:
@@ -116,7 +116,7 @@ def _flat(table: pa.Table) -> pa.Table:
 
 
 def read_gdal(path: Path, name: str, role: str, options: ReadOptions, head: int | None) -> pd.DataFrame:
-    """A shapefile, a FlatGeobuf file, or the layer of a GeoPackage that suits `role`."""
+    """Read a shapefile, a FlatGeobuf file, or the layer of a GeoPackage that suits `role`."""
     suffix, encoding = path.suffix.lower(), options.encoding
     with path.open("rb") as file:
         if not file.read(16).startswith(SIGNATURES[suffix]):
@@ -151,7 +151,7 @@ def read_geojson(documents: list[dict[str, Any]]) -> gpd.GeoDataFrame:
         layer = pyogrio.read_dataframe(f"GeoJSON:{path}", on_invalid="fix", DATE_AS_STRING="YES")
     if "id" not in layer and all("id" in feature for feature in features):
         layer.insert(layer.shape[1] - 1, "id", [feature["id"] for feature in features])
-    crs = (documents[0].get("crs") or {}).get("properties", {}).get("name", WGS84)
+    crs = (documents[0].get("crs") or {}).get("properties", {}).get("name") or WGS84
     return layer.set_crs(crs, allow_override=True)
 
 

@@ -13,8 +13,8 @@ from urbanzones.io.georeference.datum_choice import ask_for_datum
 from urbanzones.io.options import DATUMS
 from urbanzones.messages import Message, Text
 
-FEWEST_BLOCKS = 20  # fewer polygons are too few to detect a datum; chosen by trial
-# Values of `closer` for `datum_by_roads`, chosen by trial. They are stricter than for POIs, because the
+FEWEST_BLOCKS = 20  # fewer polygons are too few to detect a datum; a rule of thumb
+# Values of `closer` for `datum_by_roads`, by rule of thumb. They are stricter than for POIs, because the
 # points along one edge are not independent.
 CLOSER_TO_ROADS = 0.5
 CLOSER_TO_POIS = 0.7

@@ -23,7 +23,7 @@ def _transformer(source: CRS, target: CRS) -> Transformer:
 
 
 def transform(xy: np.ndarray, source: CRS | str, target: CRS | str) -> np.ndarray:
-    """An n × 2 array of coordinates in another CRS, x first."""
+    """Convert an n × 2 array of coordinates, x first, to another CRS."""
     if CRS(source).equals(target, ignore_axis_order=True):
         return xy
     x, y = _transformer(CRS(source), CRS(target)).transform(xy[:, 0], xy[:, 1])
@@ -31,25 +31,25 @@ def transform(xy: np.ndarray, source: CRS | str, target: CRS | str) -> np.ndarra
 
 
 def loose_bounds_in(layer: gpd.GeoSeries | gpd.GeoDataFrame, crs: CRS) -> list[float]:
-    """`bounds_in`, widened by about 2 km, which is more than a datum's offset."""
+    """Return the layer's bounds in `crs`, widened by about 2 km, which exceeds any datum's offset."""
     slack = 0.025 if crs.is_geographic else 2_000 / crs.axis_info[0].unit_conversion_factor
     return np.add(bounds_in(layer, crs), (-slack, -slack, slack, slack)).tolist()
 
 
 def beyond(xy: np.ndarray, layer: gpd.GeoSeries | gpd.GeoDataFrame, crs: CRS) -> np.ndarray:
-    """Which points, given in `crs`, lie outside the layer's loose bounds."""
+    """Mark the points, given in `crs`, that lie outside the layer's widened bounds."""
     box = loose_bounds_in(layer, crs)
     x, y = xy.T
     return (x < box[0]) | (y < box[1]) | (x > box[2]) | (y > box[3])
 
 
 def bounds_in(layer: gpd.GeoSeries | gpd.GeoDataFrame, crs: CRS | str) -> tuple[float, ...]:
-    """A box around the layer, in another CRS."""
+    """Return the layer's bounds in another CRS."""
     return _transformer(layer.crs, CRS(crs)).transform_bounds(*layer.total_bounds)
 
 
 def some_vertices(layer: gpd.GeoSeries | gpd.GeoDataFrame) -> np.ndarray:
-    """The finite vertices of about a thousand shapes, evenly spread over the layer."""
+    """Sample the finite vertices of about a thousand shapes, evenly spread over the layer."""
     xy = shapely.get_coordinates(layer.geometry.array[:: len(layer) // 1000 + 1])
     return xy[np.isfinite(xy).all(axis=1)]
 
@@ -107,7 +107,7 @@ def metric_crs(layer: gpd.GeoSeries | gpd.GeoDataFrame) -> CRS:
 
 
 def metric_crs_at(xy: np.ndarray, crs: CRS, name: Text) -> CRS:
-    """`metric_crs` for bare coordinates."""
+    """Like `metric_crs`, but for an array of coordinates."""
     middle = np.quantile(xy, 0.5, axis=0, method="lower", keepdims=True)
     lon, lat = transform(middle, crs, WGS84)[0]
     if not (abs(lon) <= 180 and abs(lat) <= 90):

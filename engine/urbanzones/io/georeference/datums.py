@@ -37,8 +37,8 @@ REGIONS = {
 }  # fmt: skip
 WEST, SOUTH, EAST, NORTH = 73, 15, 136, 54  # a box around those regions, in degrees
 
-SAMPLE = 1_500  # the points whose distance to the roads is measured; chosen by trial
-FARTHEST = 1_000.0  # metres; longer distances to a road count as this one; chosen by trial
+SAMPLE = 1_500  # the points whose distance to the roads is measured; a rule of thumb
+FARTHEST = 1_000.0  # metres; longer distances to a road count as this one; a rule of thumb
 
 
 def _gcj_offset(lonlat: np.ndarray) -> np.ndarray:
@@ -72,7 +72,7 @@ def _nearby(lonlat: np.ndarray) -> np.ndarray:
 
 
 def region(lonlat: np.ndarray) -> str | None:
-    """Where most of the points lie: a value of `REGIONS`, or None where no offset datum is used."""
+    """Return the value of `REGIONS` for most of the points, or None where no offset datum is used."""
     if _nearby(lonlat).sum() <= len(lonlat) / 2:
         return None
     from tzfpy import get_tz
@@ -82,7 +82,7 @@ def region(lonlat: np.ndarray) -> str | None:
 
 
 def to_wgs84(lonlat: np.ndarray, datum: str) -> np.ndarray:
-    """An n × 2 array of degrees in WGS84. Data outside the datums' regions is never moved.
+    """Convert an n × 2 array of degrees to WGS84. Data outside the datums' regions is never moved.
 
     GCJ-02 has no closed inverse, but its offset changes slowly: two fixed-point steps reach a few cm.
     """
@@ -101,14 +101,14 @@ def from_wgs84(lonlat: np.ndarray, datum: str) -> np.ndarray:
 
 
 def shapes_to_wgs84(shapes: gpd.GeoSeries, datum: str | None) -> gpd.GeoSeries:
-    """Shapes moved to their true place, in the CRS that they came in."""
+    """Remove a datum's offset from shapes, and keep their CRS."""
     if datum is None or datum == "wgs84":
         return shapes
     return shapes.transform(lambda xy: moved(xy, shapes.crs, datum))
 
 
 def moved(xy: np.ndarray, crs: CRS, datum: str) -> np.ndarray:
-    """`to_wgs84` for coordinates in any CRS."""
+    """Remove a datum's offset from coordinates in any CRS."""
     return xy if datum == "wgs84" else transform(to_wgs84(transform(xy, crs, WGS84), datum), WGS84, crs)
 
 
@@ -119,7 +119,7 @@ def file_datum(table: pd.DataFrame) -> str | None:
 
 
 def named_datum(header: object) -> str | None:
-    """The datum that a header such as `经度_84` or `gcj_lng` names."""
+    """Return the datum that a header such as `经度_84` or `gcj_lng` names."""
     spaced = " ".join(words(header))
     return next((datum for datum, pattern in HEADER_WORDS.items() if re.search(pattern, spaced)), None)
 

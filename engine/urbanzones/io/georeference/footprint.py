@@ -8,7 +8,7 @@ from scipy import ndimage
 from urbanzones.io.georeference.shapes import single_lines
 from urbanzones.messages import Message
 
-# The sizes in this module were chosen by trial.
+# The sizes in this module are rules of thumb.
 MARGIN = 2_000  # metres around the study area in which roads are kept, so that paths may leave and return
 FAR = 150_000  # metres from the middle of the POIs within which no POI is dropped as an outlier
 CELLS_ACROSS = 200  # the width of the raster on which the outline is drawn
@@ -61,7 +61,7 @@ def outliers(xy: np.ndarray) -> np.ndarray:
 
 
 def crop_roads(roads: gpd.GeoDataFrame, area: shapely.Geometry) -> gpd.GeoDataFrame:
-    """The roads within `MARGIN` of the area's bounds. Vertices inside stay exactly as they are."""
+    """Cut the roads at `MARGIN` beyond the area's bounds. Vertices inside do not move."""
     box = np.add(area.bounds, (-MARGIN, -MARGIN, MARGIN, MARGIN))
     lines = np.array(roads.geometry.array)
     bounds = shapely.bounds(lines)

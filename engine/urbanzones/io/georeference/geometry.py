@@ -83,7 +83,7 @@ def _pairs(cells: pd.Series) -> np.ndarray:
 def find_positions(
     table: pd.DataFrame, options: ReadOptions = DEFAULTS, *, near: gpd.GeoDataFrame | None = None
 ) -> Positions:
-    """A point for each row, without building geometries. A line or an area gives a point on it.
+    """Find a point for each row, without building geometries. A line or an area gives a point on it.
 
     `near` is another layer of the same city, which decides the order of a pair such as "60.17,24.94".
     """
@@ -132,7 +132,7 @@ def _points_on(shapes: gpd.GeoSeries) -> np.ndarray:
 
 
 def _shapes(table: pd.DataFrame, columns: dict[str, str]) -> gpd.GeoSeries | None:
-    """The chosen column as geometry, if it holds any: shapes, WKB or WKT."""
+    """Read the chosen column as geometry if it holds shapes, WKB or WKT, or else return None."""
     if "location" not in columns:
         return None
     values = table[columns["location"]]

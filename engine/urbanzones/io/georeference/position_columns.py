@@ -98,7 +98,7 @@ def position_columns(table: pd.DataFrame, options: ReadOptions, *, shapes_first:
 
 
 def axis_pairs(table: pd.DataFrame) -> list[dict[str, str]]:
-    """Columns of longitude and latitude with the same prefix or suffix, or the only two that there are."""
+    """Pair longitude and latitude columns by prefix or suffix. If there are just two, pair those."""
     lons, lats = (_axis_columns(table, names) for names in AXES.values())
     pairs = [(lons[rest], lats[rest]) for rest in sorted(lons, key=len) if rest in lats]
     if not pairs and len(lons) == len(lats) == 1:
@@ -138,7 +138,7 @@ def _axis_columns(table: pd.DataFrame, names: tuple[str, ...]) -> dict[str, str]
 
 
 def read_axis(values: pd.Series) -> np.ndarray:
-    """Numbers, or degrees such as 34°15′42.7″N."""
+    """Read one coordinate, written as a number or as degrees such as 34°15′42.7″N."""
     result = numbers(values, decimal_comma=True).to_numpy(copy=True)
     if (odd := np.isnan(result) & values.notna().to_numpy()).any():
         parts = text(values[odd]).str.extract(SEXAGESIMAL)

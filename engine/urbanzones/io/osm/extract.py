@@ -104,7 +104,7 @@ def read_extract(path: str | Path, *, boundary: gpd.GeoSeries | shapely.Geometry
 
 
 def extract_roads(path: Path, area: gpd.GeoSeries | None) -> gpd.GeoDataFrame:
-    """An extract's roads alone, in WGS84."""
+    """Read only the roads of an extract, in WGS84."""
     return tidy_roads(_scan(path, area, roads_only=True)["roads"])
 
 

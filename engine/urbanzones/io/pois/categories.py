@@ -142,7 +142,7 @@ def qualified(group: pd.Series, category: pd.Series) -> pd.Series:
 
 
 def _category_columns(table: pd.DataFrame, options: ReadOptions) -> tuple[str | None, str | None]:
-    """The finest column of categories, and the column of groups if there is another."""
+    """Choose the finest column of categories, and the column of groups if there is another."""
     other = [column for column in table.columns if re.search(NOT_CATEGORIES, column)]
     # A column of names is preferred to a column of ids, because the prior can read names.
     coded = [column for column in table.columns if re.search(CODED, " ".join(words(column)))]
@@ -192,19 +192,19 @@ def _are_words(values: pd.Series) -> bool:
 
 
 def _first(cells: pd.Series) -> pd.Series:
-    """The top level of the first of several alternatives."""
+    """Take the top level of a cell's first type: "a;b|c;d" gives "a"."""
     return text(_alternative(cells).str.replace(LEVELS + ".*", "", regex=True))
 
 
 def _alternative(cells: pd.Series) -> pd.Series:
-    """The first of "a|b", or of a list that was saved as text: "['a', 'b']"."""
+    """Take the first type of "a|b", or of a list that was saved as text, such as "['a', 'b']"."""
     listed = cells.str.extract(r"""^\[\s*(?:'([^']*)'|"([^"]*)"|([^\]]*)\])""")
     first = listed[0].fillna(listed[1]).fillna(listed[2]).fillna(cells)
     return first.str.replace(r"\|.*", "", regex=True)
 
 
 def _levels(cells: pd.Series, column: str) -> tuple[pd.Series, pd.Series, Message]:
-    """The group, where the cells imply one, and the category."""
+    """Split cells into a group (where they imply one) and a category, and say how they were read."""
     filled = cells.dropna()
     is_code = filled.str.fullmatch(AMAP_CODE).mean() > 0.8
     codes = _alternative(cells).str.zfill(6)
@@ -226,7 +226,7 @@ def _levels(cells: pd.Series, column: str) -> tuple[pd.Series, pd.Series, Messag
 
 
 def _from_tags(table: pd.DataFrame, tags: list[str]) -> Categories:
-    """Categories from a column for each OpenStreetMap key, as osmnx and Overpass write them."""
+    """Read categories from a column for each OpenStreetMap key, as osmnx and Overpass write them."""
     cells = pd.DataFrame({key: text(table[key]).fillna("") for key in tags})
     rows, distinct = pd.MultiIndex.from_frame(cells).factorize()
     names = pd.Series([poi_category(dict(zip(tags, row, strict=True))) for row in distinct], dtype="str")

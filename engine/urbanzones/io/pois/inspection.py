@@ -83,7 +83,7 @@ def by_reason(dropped: dict[Message, int]) -> tuple[Message, ...]:
 
 
 def wgs84_bounds(xy: np.ndarray, crs: CRS) -> tuple[float, ...]:
-    """West, south, east and north. Only the outermost points can set them, so only those are projected."""
+    """Return west, south, east and north in WGS84. For speed, only the outermost points are projected."""
     low, high = xy.min(axis=0), xy.max(axis=0)
     rim = (high - low).max() / 10
     lonlat = transform(xy[((xy <= low + rim) | (xy >= high - rim)).any(axis=1)], crs, WGS84)

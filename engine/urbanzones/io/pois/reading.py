@@ -267,7 +267,7 @@ def _convert_datums(
 
 
 def _repeats(rows: pd.DataFrame, xy: np.ndarray) -> np.ndarray:
-    """Rows whose id, or whose name and place, came before."""
+    """Mark the rows that repeat an earlier row's id, or its name and position."""
     repeated = np.zeros(len(rows), bool)
     if "id" in rows and _are_real_ids(rows["id"], xy):
         repeated |= (rows["id"].duplicated() & rows["id"].notna()).to_numpy()
