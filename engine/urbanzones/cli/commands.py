@@ -43,7 +43,7 @@ def run(options: Namespace) -> None:
     with progress_bars():
         study = _study(options)
         write_results(study, options.out, tables_only=options.tables_only, everything=options.everything)
-    found = {"city": study.city.name, "pois": len(study.city.pois), "zones": study.n_zones}
+    found: dict = {"city": study.city.name, "pois": len(study.city.pois), "zones": study.n_zones}
     say(Message("{city}: {pois:,} POIs in {zones:,} zones, by {method}", method=study.method, **found))
     show_table(study.result["function"].value_counts().rename("zones").reset_index())
     if evaluation := study.evaluation:

@@ -9,6 +9,7 @@ from urbanzones.analysis.change import change
 from urbanzones.messages import Message
 from urbanzones.study import Study
 from urbanzones.views import chart_tables, heat_maps, result_tables
+from urbanzones.views.chart_tables import category_points, topic_trace
 from urbanzones.views.choices import Choices
 from urbanzones.views.colourings import COLOURINGS, colour_zones
 from urbanzones.views.result_tables import flat
@@ -57,11 +58,11 @@ TABLES = {
     "transitions": Entry(Message("Transitions"), lambda study: flat(change(study).transitions)),
     "topics": Entry(Message("Topics"), result_tables.topics, chosen=True),
     "topic-words": Entry(Message("Leading categories of the topics"), result_tables.topic_words, chosen=True),
-    "topic-trace": Entry(Message("Log-likelihood by sweep"), lambda study: study.topics.trace.reset_index()),
+    "topic-trace": Entry(Message("Log-likelihood by sweep"), lambda study: topic_trace(study.topics)),
     "zone-topics": Entry(Message("Topic shares by zone"), result_tables.zone_topics),
     "zone-features": Entry(Message("Features by zone"), result_tables.zone_features),
     "category-vectors": Entry(Message("Category vectors"), lambda study: flat(study.embedding, "category")),
-    "category-embedding": Entry(Message("Categories by t-SNE"), chart_tables.category_points),
+    "category-embedding": Entry(Message("Categories by t-SNE"), category_points),
     "zone-embedding": Entry(Message("Zones by t-SNE"), chart_tables.zone_points),
     "cooccurrence": Entry(
         Message("Co-occurrence of categories"), lambda study: flat(study.cooccurrence, "category")
@@ -94,7 +95,7 @@ FIGURES = {
     "category-embedding": _chart("category-embedding", "scatter:scatter_2d"),
     "category-embedding-3d": Entry(
         Message("Categories by t-SNE, in 3-D"),
-        lambda study: chart_tables.category_points(study, 3),
+        lambda study: category_points(study, 3),
         "scatter:scatter_3d",
     ),
     "zone-embedding": _chart("zone-embedding", "scatter:scatter_2d"),

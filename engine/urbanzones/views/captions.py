@@ -19,10 +19,10 @@ def credit(study: Study) -> Message:
 
 def footnote(study: Study, *, scored: bool, mapped: bool) -> Message:
     """A figure's data credit and method. One that shows scores says how they were made, and a map its CRS."""
-    values = {"method": study.recipe.title, "k": study.n_clusters, "seed": study.seed}
-    method = Message("Made with urbanzones: {method}, K = {k}, seed {seed}.", **values)
+    title, k = study.recipe.title, study.n_clusters
+    made = Message("Made with urbanzones: {name}, K = {k}, seed {seed}.", name=title, k=k, seed=study.seed)
     scoring = study.evaluation.message if scored and study.evaluation else None
-    return sentences([scoring, credit(study), method, f"{study.city.crs.name}." if mapped else None])
+    return sentences([scoring, credit(study), made, f"{study.city.crs.name}." if mapped else None])
 
 
 def methods_paragraph(study: Study) -> Message:
@@ -45,8 +45,8 @@ def _data(study: Study) -> Iterator[Text]:
         yield Message("The POIs were simulated.")
     yield Message("The study area was divided into {count:,} zones.", count=study.n_zones)
     yield from study.zoning()[1]
-    few = {"least": study.min_pois, "count": (~study.identified).sum()}
-    yield Message("Zones with under {least} POIs ({count:,}) were left unidentified.", **few)
+    few = (~study.identified).sum()
+    yield Message("Zones with under {n} POIs ({few:,}) were left unidentified.", n=study.min_pois, few=few)
 
 
 def _features(study: Study) -> Iterator[Message]:

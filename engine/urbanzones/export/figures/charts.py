@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
@@ -74,8 +73,8 @@ def heat_map(figure: Figure, heat: HeatMap) -> None:
         axes.text(column, row, text, ha="center", va="center", color=ink, size=size, in_layout=False)
     _rows(axes, [clipped(name, 32) for name in heat.values.index])
     axes.set_xticks(range(across), columns if slanted else stacked)
-    if slanted:
-        setp(axes.get_xticklabels(), rotation=40 if across < 15 else 60, ha="right", rotation_mode="anchor")
+    for label in axes.get_xticklabels() if slanted else []:
+        label.set(rotation=40 if across < 15 else 60, ha="right", rotation_mode="anchor")
     axes.set(xlabel=heat.values.columns.name, ylabel=heat.values.index.name)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
