@@ -1,5 +1,6 @@
-"""Panel's widgets in the page's style."""
+"""The look of Panel's widgets on this page."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import panel as pn
@@ -10,9 +11,20 @@ STYLE: dict[str, Any] = {"stylesheets": [(STATIC / "widgets.css").read_text(enco
 """The arguments that give a widget the page's look. The CSS class "unlabelled" hides its label."""
 INLINE: dict[str, Any] = STYLE | {"css_classes": ["inline"], "margin": 0, "align": "center"}
 """The same look with the label to the left of the widget, for a toolbar. A width includes the label."""
+WIDE: dict[str, Any] = STYLE | {"sizing_mode": "stretch_width", "margin": (4, 14)}
+"""The same look across the width of a side column."""
 
 
-class LiveSlider(pn.widgets.FloatSlider):
-    """A slider that Panel does not hold back for 50 ms: the views drop stale work by themselves."""
+def button(label: str, action: Callable[[], object], **options: Any) -> pn.widgets.Button:
+    """Make a button in the page's look, which calls a function without arguments."""
+    return pn.widgets.Button(label=label, on_click=lambda event: action(), **STYLE | {"margin": 0} | options)
+
+
+class Immediate(pn.widgets.Widget):
+    """A mixin for a widget whose value Panel passes on at once, and not after its usual 50 ms."""
 
     _priority_changes: ClassVar[list[str]] = ["value", "value_throttled"]
+
+
+class LiveSlider(Immediate, pn.widgets.FloatSlider):
+    """A slider for a value that answers while it is dragged."""

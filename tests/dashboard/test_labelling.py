@@ -56,7 +56,7 @@ def test_a_zone_explains_itself_and_zones_can_be_relabelled(app, town_study, ser
     app.click_zone(town_study, zone)
     panel = app.page.get_by_label("Selected zones")
     expect(panel).to_contain_text(town_study.reason(zone))
-    expect(panel.locator(".shares")).to_contain_text(f"{town_study.result['share_commercial'][zone]:.0%}")
+    expect(app.page.locator(".shares")).to_contain_text(f"{town_study.result['share_commercial'][zone]:.0%}")
     app.set("Your own label", "market")
     assert np.flatnonzero(labelled(app, "market")).tolist() == [zone]
 
@@ -70,6 +70,32 @@ def test_a_zone_explains_itself_and_zones_can_be_relabelled(app, town_study, ser
     assert chosen[distances < 650].all()
     assert not chosen[distances > 750].any()
     assert np.array_equal(Study(server.home / "town.uzs").result["function"] == "old town", chosen)
+
+
+def test_a_label_button_works_twice_and_its_label_can_be_removed(app, town_study):
+    zones = np.flatnonzero(town_study.result["function"] == "residential")
+    zones = zones[np.argsort(town_study.areas[zones])[-2:]]
+    for zone in zones:
+        app.click_zone(town_study, zone)
+        with app.changing():
+            app.click("industrial")
+    assert labelled(app, "industrial")[zones].all()
+    with app.changing():
+        app.click("Remove my label")
+    assert labelled(app, "industrial")[zones].tolist() == [True, False]
+    app.page.keyboard.press("Escape")
+    expect(app.page.locator(".card").first).to_be_visible()
+
+
+def test_typing_in_a_card_survives_a_redraw(app):
+    field = app.page.get_by_label("Name of cluster 1")
+    app.page.get_by_label("Name of cluster 0").fill("harbour")
+    field.press_sequentially("cam")  # Leaving the first field names its cluster, which redraws the cards.
+    expect(app.page.locator(".card").first).to_contain_text("your name")
+    app.settle()
+    with app.changing():
+        app.page.keyboard.type("pus\n")
+    assert labelled(app, "campus").any()
 
 
 def test_assisted_labelling_takes_one_key_for_each_zone(app, town_study, server):
@@ -167,6 +193,7 @@ def test_users_text_stays_text(marked_up, server, visit):
     app.click_zone(marked_up, zone)
     expect(app.page.locator(".bk-Tooltip", has_text=f"Zone {MARKUP}")).to_contain_text(f"{MARKUP}, cluster 0")
     expect(app.page.get_by_label("Selected zones")).to_contain_text(f"Zone {MARKUP}")
+    expect(app.page.locator("table.panel-df").last).to_contain_text(MARKUP)
     app.choose("POIs", "By category")
     app.click("Zoom to")
     app.page.wait_for_function("Bokeh.documents[0].get_model_by_name('poi-points').data.x.length")
@@ -176,7 +203,7 @@ def test_users_text_stays_text(marked_up, server, visit):
     app.hover(x[middle], y[middle])
     expect(app.page.locator(".bk-Tooltip", has_text=f" · {MARKUP}")).to_be_visible()
     app.open_tab("Label zones")
-    expect(app.page.get_by_label("Assisted labelling")).to_contain_text(MARKUP)
+    expect(app.page.get_by_role("button", name=MARKUP, exact=True)).to_be_visible()
     expect(app.page.locator("img")).to_have_count(0)
     assert app.evaluate("return window.ran") is None
 

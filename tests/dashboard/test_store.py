@@ -71,6 +71,13 @@ def test_undo_and_redo_walk_through_edits_and_parameters(store):
     assert study.n_clusters == 6
 
 
+def test_a_new_layer_is_one_step_to_undo(store, town):
+    store.change(pois=town.pois[:2000])
+    assert len(store.study.city.pois) == 2000
+    store.undo()
+    assert len(store.study.city.pois) == len(town.pois)
+
+
 def test_a_name_goes_to_the_cluster_that_was_seen(store):
     seen = store.study.variant()
     store.change(n_clusters=2)

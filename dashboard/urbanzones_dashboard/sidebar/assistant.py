@@ -1,67 +1,74 @@
-"""Assisted labelling: the zone most worth labelling next, one keypress each."""
+"""Assisted labelling: offers the zone that is most worth labelling next, and takes one key for each."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import panel as pn
 from panel.viewable import Viewable
 
 from urbanzones.analysis.assist import next_to_label
 from urbanzones_dashboard.markup import Markup
-from urbanzones_dashboard.sidebar.inspector import classes_of
+from urbanzones_dashboard.shortcuts import Shortcuts
+from urbanzones_dashboard.sidebar.label_picker import LabelPicker
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.view import View
+from urbanzones_dashboard.widgets import WIDE, button
 
-QUEUE = 12
-"""The zones on offer are chosen this far ahead, so that the user never waits for the retraining."""
+QUEUE_LENGTH = 12
+"""How many zones are chosen ahead, so that the user need not wait for the retraining. Chosen by judgement."""
 
 
 @dataclass(frozen=True)
 class Offer:
+    """The rows of `zones` to offer next, and whether the method `learns` from the answers."""
+
     zones: pd.DataFrame
     queue: list[int]
-    classes: dict[str, str]
+    colours: dict[str, str]
     labelled: int
     learns: bool
 
 
 class Assistant(View):
+    """Selects one zone after another, and trains the model on the label that the user gives it."""
+
     title = "Label zones"
     highlights = ("zones",)
     dims = False
 
     def build(self) -> Viewable:
-        actions = {
-            "label": self._label,
-            "skip": self._skip,
-            "auto": lambda: self.store.change(method="auto"),
-        }
-        self._markup = Markup("assistant.html", actions)
-        self._markup.show()
         self._offer: Offer | None = None
         self._passed: frozenset[int] = frozenset()
-        return self._markup
+        self._question = Markup("assistant.html")
+        self._question.show()
+        self._use_auto = button("Use Auto", lambda: self.store.change(method="auto"), visible=False, **WIDE)
+        self._picker = LabelPicker(self._label, button("Skip (S)", self._skip))
+        parts = self._question, self._use_auto, self._picker, Shortcuts({"s": self._skip})
+        return pn.Column(*parts, css_classes=["assistant"], **WIDE | {"margin": 0})
 
     def prepare(self, snapshot: Snapshot) -> Offer:
         study = snapshot.study
         unseen = ~np.isin(np.arange(study.n_zones), list(self._passed))
-        queue = next_to_label(study, QUEUE, among=unseen).tolist()
+        queue = next_to_label(study, QUEUE_LENGTH, among=unseen).tolist()
         learns = study.train_on != "nothing" and bool(study.trained or study.recipe.untrained)
-        return Offer(study.zone_layer, queue, classes_of(study), study.examples.count(), learns)
+        return Offer(study.zone_layer, queue, study.colours, study.examples.count(), learns)
 
-    def draw(self, prepared: Offer) -> None:
-        if self._offer and self._offer.zones is not prepared.zones:
+    def draw(self, offer: Offer) -> None:
+        if self._offer and self._offer.zones is not offer.zones:
             self._passed = frozenset()
-        self._offer = prepared
+        self._offer = offer
+        self._picker.offer(offer.colours)
+        self._use_auto.visible = not offer.learns
         if not self.store.zones:
             self._advance()
 
     def highlight(self) -> None:
-        self._markup.show(offer=self._offer, selected=len(self.store.zones))
+        self._question.show(offer=self._offer, selected=len(self.store.zones))
 
     def _label(self, label: str) -> None:
-        if rows := list(self.store.zones):
-            self.edit(lambda study: study.relabel(study.zone_layer["zone_id"].iloc[rows], label, teach=True))
+        if self.store.zones:
+            self.store.relabel(label, teach=True)
             self._advance()
 
     def _skip(self) -> None:
@@ -69,6 +76,7 @@ class Assistant(View):
         self.refresh()
 
     def _advance(self) -> None:
+        """Select the next zone that the user has not yet labelled or skipped."""
         if self._offer:
             self._passed |= set(self.store.zones)
             self.select([row for row in self._offer.queue if row not in self._passed][:1])

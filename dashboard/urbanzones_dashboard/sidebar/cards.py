@@ -15,11 +15,17 @@ from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.view import View
 
-MOST_CARDS = 100
+MAX_CARDS = 100
+"""A limit that keeps the page quick under a very large K. Chosen by judgement."""
 TOP_GROUPS = 5
+"""How many POI groups the selected card lists. Chosen to fit the column."""
+MIN_POIS, MIN_SHARE = 3, 0.01
+"""A group with fewer of a cluster's POIs is not listed, as its enrichment is noise. Chosen by judgement."""
 
 
 class ClusterCards(View):
+    """The cards. They are one HTML template, so a new K redraws them without a layout pass."""
+
     title = "Clusters"
     follows = ("colouring",)
     highlights = ("cluster",)
@@ -32,7 +38,7 @@ class ClusterCards(View):
 
     def prepare(self, snapshot: Snapshot) -> dict[str, Any]:
         study = snapshot.study
-        table = study.cluster_table.head(MOST_CARDS).reset_index()
+        table = study.cluster_cards.head(MAX_CARDS).reset_index()
         groups, lines = _top_groups(study), _sparklines(study)
         on_map = colour_zones(study, "cluster" if snapshot.colouring == "cluster" else "shaded").colours
         functions = study.result["function"].to_numpy()
@@ -40,15 +46,15 @@ class ClusterCards(View):
         for card in cards:
             number = card["cluster"]
             members = study.clusters == number
-            true_to_name = members & (functions == card["label"])
-            colour = Counter(on_map[true_to_name if true_to_name.any() else members]).most_common(1)[0][0]
+            with_its_label = members & (functions == card["label"])
+            colour = Counter(on_map[with_its_label if with_its_label.any() else members]).most_common(1)[0][0]
             card |= {
                 "groups": groups[number],
                 "lines": lines.get(number, {}),
                 "colour": colour,
                 "ink": ink_on(colour),
             }
-        unshown = len(study.cluster_table) - len(cards)
+        unshown = len(study.cluster_cards) - len(cards)
         return {"cards": cards, "colours": study.colours, "unshown": unshown}
 
     def draw(self, prepared: dict[str, Any]) -> None:
@@ -71,13 +77,13 @@ class ClusterCards(View):
 
 
 def _top_groups(study: Study) -> dict[int, list[dict[str, Any]]]:
-    """Each cluster's groups by falling EF, and so by falling CR, without those of a handful of POIs."""
+    """List each cluster's POI groups by falling enrichment factor (EF). Its largest group always counts."""
     table = study.indicators
     counts = table.groupby("cluster")["count"]
-    solid = table["count"] >= np.minimum(
-        np.maximum(3, 0.01 * counts.transform("sum")), counts.transform("max")
+    enough = (MIN_SHARE * counts.transform("sum")).clip(lower=MIN_POIS).clip(upper=counts.transform("max"))
+    best = (
+        table[table["count"] >= enough].sort_values("ef", ascending=False).groupby("cluster").head(TOP_GROUPS)
     )
-    best = table[solid].sort_values("ef", ascending=False).groupby("cluster").head(TOP_GROUPS)
     tops = defaultdict(list)
     for row in best.to_dict("records"):
         tops[row["cluster"]].append(row)
@@ -85,7 +91,7 @@ def _top_groups(study: Study) -> dict[int, list[dict[str, Any]]]:
 
 
 def _sparklines(study: Study) -> dict[int, dict[str, str]]:
-    """For each cluster and kind of day, an SVG path over 23 × 1. A missing hour breaks the line."""
+    """Make an SVG path, 23 wide and 1 high, for each cluster and kind of day. A missing hour leaves a gap."""
     if not study.zone_activity:
         return {}
     table = curves(study.zone_activity, pd.Series(study.clusters).where(study.identified), study.areas)
@@ -93,8 +99,10 @@ def _sparklines(study: Study) -> dict[int, dict[str, str]]:
     lines: dict[int, dict[str, str]] = {}
     for (number, day), curve in table.groupby(["key", "day"], observed=True):
         values = curve["value"].to_numpy()
-        pens = np.where(np.isnan(np.append(np.nan, values[:-1])), "M", "L")
-        points = zip(pens, curve["hour"], values, strict=True)
-        path = " ".join(f"{pen}{hour} {1 - value:.3f}" for pen, hour, value in points if not np.isnan(value))
+        commands = np.where(np.isnan(np.append(np.nan, values[:-1])), "M", "L")
+        points = zip(commands, curve["hour"], values, strict=True)
+        path = " ".join(
+            f"{move}{hour} {1 - value:.3f}" for move, hour, value in points if not np.isnan(value)
+        )
         lines.setdefault(int(number), {})[day] = path
     return lines

@@ -1,136 +1,173 @@
-"""The left column's controls, made from the study's own declarations."""
+"""The left column's controls, made from the declarations of the study's parameters."""
 
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar
 
 import panel as pn
 import param
 from panel.viewable import Viewable
-from panel.widgets import Widget
 
 from urbanzones.methods import METHODS, get_method
 from urbanzones.settings import PARAMETERS, PRESETS, Parameters
 from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.view import View
-from urbanzones_dashboard.widgets import STYLE, LiveSlider
+from urbanzones_dashboard.widgets import STYLE, WIDE, Immediate, button
+from urbanzones_dashboard.wording import on_page
 
 MAIN = ("n_clusters", "distance_threshold", "n_topics", "network_distance")
-FOLDED = tuple(name for name in PARAMETERS if name not in ("method", *MAIN))
-OFF_THE_MAP = ("split", "holidays", "workdays", "credit")
-"""These decide scores, curves and captions, so that the map's ignoring them says nothing."""
+FOLDED = [name for name in PARAMETERS if name not in ("method", *MAIN)]
+DECLARED = Parameters.param
+LISTS = [name for name in PARAMETERS if isinstance(DECLARED[name], param.List)]
 PRESET_TITLES = {"spatial-lda-paper": "Spatial LDA", "road-glove-paper": "Road GloVe"}
-WIDE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (4, 14), **STYLE}
+
+Form = param.parameterized_class(
+    "Form",
+    {name: param.String("", label=DECLARED[name].label, doc=DECLARED[name].doc) for name in LISTS},
+    Parameters,
+)
+"""The parameters as the controls hold them. A list is text, with commas between its items."""
+
+# A slider and its box are linked in the browser. Through the server, the late answer to a drag would
+# overwrite what the user has typed since.
+SLIDER_TO_BOX = "target.value = source.value"
+BOX_TO_SLIDER = """
+const [box, slider] = [source, target]
+if (box.value != null && box.value != slider.value) {
+  slider.setv({start: Math.min(slider.start, box.value), end: Math.max(slider.end, box.value)})
+  slider.setv({value: box.value, value_throttled: box.value})
+}"""
+
+
+class Slider(pn.widgets.FloatSlider):
+    """A slider whose release `jslink` can follow. Panel's own hides `value_throttled` from links."""
+
+    _rename: ClassVar[dict[str, str | None]] = {
+        **pn.widgets.FloatSlider._rename,
+        "value_throttled": "value_throttled",
+    }
+
+    def _process_param_change(self, params: dict[str, Any]) -> dict[str, Any]:
+        return super()._process_param_change(
+            {name: params[name] for name in params.keys() - {"value_throttled"}}
+        )
+
+
+class IntBox(Immediate, pn.widgets.IntInput):
+    """A box for a whole number."""
+
+
+class FloatBox(Immediate, pn.widgets.FloatInput):
+    """A box for any number."""
 
 
 class Controls(View):
-    """What it prepares is the set of parameters that the map's result has read."""
+    """The method, the main parameters, and the others in a fold. Those that the map ignores are marked.
+
+    The widgets are bound to `form`, and not to the study. So each change passes through the store, which
+    can refuse or undo it, and the widgets outlive a switch of study.
+    """
 
     title = "Controls"
     dims = shows_errors = False
 
     def build(self) -> Viewable:
-        self._widgets: list[tuple[str, Widget]] = []
-        self._showing = False
-        self._ignored: set[str] = set()
+        self.form = Form(**self._values())
+        self.form.param.watch(self._submit, list(PARAMETERS))
+        self.store.param.watch(self._follow_study, "version")
+        for name in PARAMETERS:
+            self.form.param[name].allow_None = True  # An emptied box gives None, which `_submit` ignores.
         self._headings = {name: Markup("control.html") for name in MAIN}
-        self._fold = Markup("fold.html", {"toggle": self._toggle, "preset": self._preset})
-        self._more = pn.Column(sizing_mode="stretch_width", visible=False, margin=(0, 0, 8, 0))
-        titles = {get_method(name).title: name for name in METHODS}
-        method = pn.widgets.Select(label="Method", options=titles, **WIDE)
-        column = [self._bound("method", method), *map(self._slider, MAIN), self._fold, self._more]
-        self.store.param.watch(self._show_values, "version")
-        self._show_values()
-        self._show_labels()
-        return pn.Column(*column, sizing_mode="stretch_width")
+        self.draw(set())
+        titles = {on_page(get_method(name).title): name for name in METHODS}
+        method = pn.widgets.Select.from_param(
+            self.form.param.method, options=titles, description=None, **WIDE
+        )
+        heading = pn.pane.HTML("More settings", margin=0, css_classes=["link"], **STYLE)
+        fold = pn.Card(
+            header=heading, collapsed=True, css_classes=["fold"], **WIDE | {"margin": (2, 0, 6, 0)}
+        )
+        # The folded widgets are made on the first opening, as each one slows the page's loading and layout.
+        fold.param.watch(lambda event: fold.objects or fold.extend(self._more_settings()), "collapsed")
+        return pn.Column(method, *map(self._slider, MAIN), fold, sizing_mode="stretch_width")
 
     def prepare(self, snapshot: Snapshot) -> set[str]:
-        return snapshot.study.unused_parameters - set(OFF_THE_MAP)
+        return snapshot.study.unused_parameters
 
-    def draw(self, prepared: set[str]) -> None:
-        self._ignored = prepared
-        self._show_labels()
+    def draw(self, unused: set[str]) -> None:
+        for name, heading in self._headings.items():
+            heading.show(declared=DECLARED[name], unused=name in unused)
+        for name in FOLDED:
+            self.form.param[name].label = DECLARED[name].label + (" (not used now)" if name in unused else "")
 
     def _slider(self, name: str) -> Viewable:
-        declared = Parameters.param[name]
-        start, end = declared.softbounds
-        slider = LiveSlider(
-            start=start, end=end, step=declared.step or 1, value=declared.default, show_value=False,
-            tooltips=False, css_classes=[name, "unlabelled"], **WIDE | {"margin": (0, 20, 6, 18)},
+        """Make a box for any allowed value, and a slider over the usual range."""
+        options = _options(name) | {"width": 78, "margin": (4, 14, 0, 0), "description": None}
+        box = options.pop("type").from_param(
+            self.form.param[name], css_classes=["unlabelled"], **options, **STYLE
+        )
+        start, end = DECLARED[name].softbounds
+        slider = Slider(
+            value=box.value, start=min(start, box.value), end=max(end, box.value), step=box.step,
+            show_value=False, tooltips=False, css_classes=[name], **WIDE | {"margin": (0, 20, 6, 18)},
         )  # fmt: skip
-        box = _widget(declared, width=78, margin=(4, 14, 0, 0), css_classes=["unlabelled"], **STYLE)
         # K answers while it is dragged. The others start a fit, so they wait for the release.
-        self._bound(name, slider, "value" if name == "n_clusters" else "value_throttled")
-        heading = pn.Row(self._headings[name], self._bound(name, box), sizing_mode="stretch_width")
+        trigger = "value" if name == "n_clusters" else "value_throttled"
+        slider.jslink(box, code={trigger: SLIDER_TO_BOX})
+        box.jslink(slider, code={"value": BOX_TO_SLIDER})
+        heading = pn.Row(self._headings[name], box, sizing_mode="stretch_width")
         return pn.Column(heading, slider, sizing_mode="stretch_width")
 
-    def _bound(self, name: str, widget: Widget, trigger: str = "value") -> Widget:
-        def changed(event: param.parameterized.Event) -> None:
-            if self._showing:
-                return
-            try:
-                self.store.change(**{name: _parsed(Parameters.param[name], event.new)})
-            except (TypeError, ValueError):
-                self.store.notice = f"{Parameters.param[name].label} takes numbers. {event.new!r} is ignored."
-            self._show_values()
+    def _more_settings(self) -> list[Viewable]:
+        presets = {PRESET_TITLES.get(name, name): values for name, values in PRESETS.items()}
+        presets["Defaults"] = {name: DECLARED[name].default for name in PARAMETERS}
+        narrow = {"css_classes": ["narrow"], "margin": (0, 4, 0, 0)}
+        buttons = [button(title, partial(self.store.change, **presets[title]), **narrow) for title in presets]
+        widgets = {name: WIDE | _options(name) for name in FOLDED}
+        return [
+            pn.pane.HTML("Use a paper's settings, or the defaults", css_classes=["hint"], **WIDE),
+            pn.Row(*buttons, margin=(0, 0, 4, 14)),
+            pn.Param(self.form, parameters=FOLDED, widgets=widgets, show_name=False, **WIDE | {"margin": 0}),
+        ]
 
-        widget.param.watch(changed, trigger, onlychanged=trigger == "value")
-        self._widgets.append((name, widget))
-        return widget
+    def _values(self) -> dict[str, Any]:
+        """Give the study's parameters as the form holds them."""
+        values = {name: getattr(self.store.study, name) for name in PARAMETERS}
+        return values | {name: ", ".join(map(str, values[name])) for name in LISTS}
 
-    def _show_values(self, event: object = None) -> None:
-        self._showing = True
-        try:
-            for name, widget in self._widgets:
-                value = getattr(self.store.study, name)
-                if isinstance(widget, LiveSlider):
-                    widget.param.update(start=min(widget.start, value), end=max(widget.end, value))
-                widget.value = ", ".join(map(str, value)) if isinstance(value, list) else value
-        finally:
-            self._showing = False
+    def _follow_study(self, event: object = None) -> None:
+        self.form.param.update(**self._values())
 
-    def _show_labels(self) -> None:
-        for name, heading in self._headings.items():
-            heading.show(declared=Parameters.param[name], ignored=name in self._ignored)
-        for name, widget in self._widgets:
-            if name in FOLDED:
-                widget.label = f"{Parameters.param[name].label}{' (not used now)' * (name in self._ignored)}"
-        self._fold.show(
-            open=self._more.visible, presets={name: PRESET_TITLES.get(name, name) for name in PRESETS}
-        )
-
-    def _toggle(self) -> None:
-        if not self._more.objects:
-            self._more.objects = [
-                self._bound(name, _widget(Parameters.param[name], helped=True, **WIDE)) for name in FOLDED
-            ]
-            self._show_values()
-        self._more.visible = not self._more.visible
-        self._show_labels()
-
-    def _preset(self, name: str) -> None:
-        usual = {setting: Parameters.param[setting].default for setting in PARAMETERS}
-        self.store.change(**PRESETS.get(name, usual))
+    def _submit(self, *events: param.parameterized.Event) -> None:
+        """Pass on what differs from the study. Whatever the study does not take is put back."""
+        values = self._values()
+        for event in events:
+            if event.new not in (None, values[event.name]):
+                try:
+                    self.store.change(**{event.name: _parse(event.name, event.new)})
+                except ValueError:
+                    self.store.notice = (
+                        f"{DECLARED[event.name].label} takes numbers. {event.new!r} is ignored."
+                    )
+        self._follow_study()
 
 
-def _widget(declared: param.Parameter, *, helped: bool = False, **style: Any) -> Widget:
-    if isinstance(declared, param.Boolean):
-        return pn.widgets.Checkbox(label=declared.label, **style)
-    style |= {"label": declared.label, "description": declared.doc if helped else None}
-    if isinstance(declared, param.Selector):
-        return pn.widgets.Select(options=list(declared.objects), **style)
-    if isinstance(declared, param.List):
-        return pn.widgets.TextInput(placeholder="With commas between", **style)
-    if isinstance(declared, param.String):
-        return pn.widgets.TextInput(**style)
-    kind = pn.widgets.IntInput if isinstance(declared, param.Integer) else pn.widgets.FloatInput
-    start, end = declared.bounds
-    return kind(value=declared.default, start=start, end=end, step=declared.step or 1, **style)
-
-
-def _parsed(declared: param.Parameter, value: Any) -> Any:
-    if isinstance(declared, param.List):
-        parts = [part.strip() for part in value.replace("，", ",").split(",") if part.strip()]
-        return parts if declared.item_type is str else list(map(float, parts))
+def _options(name: str) -> dict[str, Any]:
+    """Give what a parameter's widget needs beyond its declaration. Panel would stop at the soft bounds."""
+    declared = DECLARED[name]
     if isinstance(declared, param.Number):
-        return round(value) if isinstance(declared, param.Integer) or float(value).is_integer() else value
-    return value
+        start, end = declared.bounds
+        return {
+            "type": IntBox if isinstance(declared, param.Integer) else FloatBox,
+            "start": start,
+            "end": end,
+        }
+    return {"placeholder": "With commas between"} if name in LISTS else {}
+
+
+def _parse(name: str, value: Any) -> Any:
+    """Turn a value of the form into one of the study."""
+    if name not in LISTS:
+        return value
+    items = [item.strip() for item in value.replace("，", ",").split(",") if item.strip()]
+    return items if DECLARED[name].item_type is str else list(map(float, items))

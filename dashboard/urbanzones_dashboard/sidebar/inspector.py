@@ -4,27 +4,30 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import panel as pn
 import param
 from panel.viewable import Viewable
 
 from urbanzones import Study
-from urbanzones.functions import UNIDENTIFIED
+from urbanzones.views.text import plain
 from urbanzones_dashboard.map.nearby import neighbours_of
 from urbanzones_dashboard.map.poi_layer import poi_names
 from urbanzones_dashboard.markup import Markup
+from urbanzones_dashboard.shortcuts import Shortcuts
+from urbanzones_dashboard.sidebar.label_picker import LabelPicker
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.view import View
+from urbanzones_dashboard.widgets import WIDE, button
 
-MOST_CATEGORIES = 12
-MOST_NAMES = 3
-
-
-def classes_of(study: Study) -> dict[str, str]:
-    """The labels on offer, with their colours."""
-    return {name: colour for name, colour in study.colours.items() if name != UNIDENTIFIED}
+# How many of each are listed. These are chosen to fit the column.
+MAX_CATEGORIES = 12
+MAX_NEIGHBOUR_CATEGORIES = 5
+MAX_NAMES = 3
 
 
 class ZoneInspector(View):
+    """Describes the selected POI and zones, and lets the user relabel the zones."""
+
     title = "Zone"
     follows = ("zones", "poi")
     head_start = 0.03
@@ -32,56 +35,84 @@ class ZoneInspector(View):
     labelling = param.Boolean(False, doc="Whether the assistant above it takes the labels.")
 
     def build(self) -> Viewable:
-        actions = {
-            "relabel": self._relabel,
-            "close": self.store.select,
-            "zoom": lambda: self.store.param.trigger("sought"),
-            "cluster": lambda number: self.store.select(cluster=int(number)),
-        }
-        self._markup = Markup("zone.html", actions)
-        return self._markup
+        store = self.store
+        self._zoom = button("Zoom to", lambda: store.param.trigger("sought"), color="light")
+        self._clear = pn.Row(
+            button("Clear", store.select, color="light"), Shortcuts({"escape": store.select})
+        )
+        commands = pn.Row(
+            self._zoom, self._clear, styles={"position": "absolute", "top": "11px", "right": "8px"}
+        )
+
+        self._poi, self._neighbours = Markup("poi.html"), _category_table()
+        self._zones = Markup("zone.html", {"cluster": lambda number: store.select(cluster=int(number))})
+        self._remove = button("Remove my label", lambda: store.relabel(""))
+        self._picker = LabelPicker(store.relabel, self._remove)
+        self._shares, self._categories = Markup("shares.html"), _category_table()
+        parts = self._poi, self._neighbours, self._zones, self._picker, self._shares, self._categories
+        return pn.Column(*parts, commands, sizing_mode="stretch_width")
 
     def prepare(self, snapshot: Snapshot) -> dict[str, Any]:
-        study = snapshot.study
+        study, pois = snapshot.study, snapshot.study.city.pois
         rows = [row for row in snapshot.zones if row < study.n_zones]
-        context: dict[str, Any] = {"colours": study.colours, "classes": classes_of(study)}
-        if snapshot.poi is not None:
-            poi = study.city.pois.iloc[[snapshot.poi]]
-            near = _categories(study.city.pois.iloc[neighbours_of(study, snapshot.poi)])[:5]
-            context["poi"] = {"name": poi_names(poi).item(), "category": poi["category"].item(), "near": near}
-        if not rows:
-            return context
-        zones, areas = study.result.iloc[rows], study.areas[rows]
-        shares = zones.filter(regex="^share_").mul(areas, axis=0).sum()
-        return context | {
-            "zone": zones.iloc[0].to_dict() if len(rows) == 1 else None,
-            "reason": study.reason(rows[0]) if len(rows) == 1 else "",
-            "functions": zones["function"].value_counts().to_dict(),
-            "count": len(rows),
-            "hectares": areas.sum() / 1e4,
-            "pois": zones["pois"].sum(),
-            "corrected": (zones["origin"] == "correction").any(),
-            "reference": study.reference_labels.fillna("")[rows[0]],
-            "shares": {
-                name.removeprefix("share_"): share
-                for name, share in (shares / shares.sum()).dropna().sort_values(ascending=False).items()
-            },
-            "categories": _categories(study.city.pois[np.isin(study.zone_of, rows)]),
+        near = [] if snapshot.poi is None else neighbours_of(study, snapshot.poi)
+        context = {
+            "colours": study.colours,
+            "neighbours": _commonest(pois.iloc[near], MAX_NEIGHBOUR_CATEGORIES),
+            "categories": _commonest(pois[np.isin(study.zone_of, rows)], MAX_CATEGORIES),
         }
+        if snapshot.poi is not None:
+            poi = pois.iloc[[snapshot.poi]]
+            context["poi"] = {"name": poi_names(poi).item(), "category": poi["category"].item()}
+        return context | (_describe_zones(study, rows) if rows else {})
 
-    def draw(self, prepared: dict[str, Any]) -> None:
-        self._markup.show(**prepared, labelling=self.labelling)
+    def draw(self, context: dict[str, Any]) -> None:
+        for markup in (self._poi, self._zones, self._shares):
+            markup.show(**context, labelling=self.labelling)
+        for pane, table in (
+            (self._neighbours, context["neighbours"]),
+            (self._categories, context["categories"]),
+        ):
+            if not table.equals(pane.object):  # Each update of a pane lays out the whole page again.
+                pane.param.update(object=table, visible=not table.empty)
+        self._picker.offer(context["colours"])
+        self._picker.__panel__().visible = "count" in context and not self.labelling
+        self._remove.visible = context.get("corrected", False)
+        self._zoom.visible = "count" in context
+        self._clear.visible = "poi" in context or ("count" in context and not self.labelling)
 
-    def _relabel(self, label: str) -> None:
-        if rows := list(self.store.zones):
-            self.edit(lambda study: study.relabel(study.zone_layer["zone_id"].iloc[rows], label))
+
+def _describe_zones(study: Study, rows: list[int]) -> dict[str, Any]:
+    zones, areas = study.result.iloc[rows], study.areas[rows]
+    shares = zones.filter(regex="^share_").mul(areas, axis=0).sum()
+    shares = (shares / shares.sum()).dropna().sort_values(ascending=False)
+    return {
+        "zone": zones.iloc[0].to_dict() if len(rows) == 1 else None,
+        "reason": study.explain(rows[0]) if len(rows) == 1 else "",
+        "functions": zones["function"].value_counts().to_dict(),
+        "count": len(rows),
+        "hectares": areas.sum() / 1e4,
+        "pois": zones["pois"].sum(),
+        "corrected": bool((zones["origin"] == "correction").any()),
+        "reference": study.reference_labels.fillna("")[rows[0]],
+        "shares": {name.removeprefix("share_"): share for name, share in shares.items()},
+    }
 
 
-def _categories(pois: pd.DataFrame) -> list[dict[str, Any]]:
-    """The commonest categories, each with some of its POIs' names."""
+def _category_table() -> pn.pane.DataFrame:
+    options = WIDE | {"margin": (0, 14, 12, 14), "visible": False}
+    return pn.pane.DataFrame(header=False, index=False, escape=True, disable_math=True, **options)
+
+
+def _commonest(pois: pd.DataFrame, limit: int) -> pd.DataFrame:
+    """List the commonest categories, each with some of its POIs' names and its count."""
     counts = pois["category"].value_counts()
-    listed = []
-    for category, count in counts[counts > 0].head(MOST_CATEGORIES).items():
-        names = pois["name"][pois["category"] == category].dropna() if "name" in pois else pd.Series([])
-        listed.append({"category": category, "count": count, "names": names.head(MOST_NAMES).tolist()})
-    return listed
+    names = pois.reindex(columns=["category", "name"]).dropna()
+    return pd.DataFrame(
+        (
+            plain(category),
+            ", ".join(names["name"][names["category"] == category].head(MAX_NAMES)),
+            f"{count:,}",
+        )
+        for category, count in counts[counts > 0].head(limit).items()
+    )

@@ -1,44 +1,54 @@
 """The left column's facts: what data is open, how well the result scores, and what was left out."""
 
+from functools import partial
 from typing import Any
 
+import panel as pn
 from panel.viewable import Viewable
 
 from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.view import View
+from urbanzones_dashboard.widgets import WIDE, button
+
+ROLES = ("roads", "labels", "reference", "activity")
 
 
 class DataSummary(View):
+    """Names the open data, and shows which of the optional layers it has."""
+
     title = "Data"
     dims = shows_errors = False
 
     def build(self) -> Viewable:
-        self._markup = Markup("data.html", {"add": self.store.ask_for_data})
+        self._markup = Markup("data.html")
         self._markup.show()
-        return self._markup
+        add = self.store.ask_for_data
+        self._chips = [button(role, partial(add, role), css_classes=["chip"]) for role in ROLES]
+        chips = pn.FlexBox(*self._chips, gap="4px", margin=(0, 0, 2, 14))
+        parts = self._markup, chips, button("Open or add data…", add, **WIDE)
+        return pn.Column(*parts, css_classes=["data"], **WIDE | {"margin": (0, 0, 6, 0)})
 
     def prepare(self, snapshot: Snapshot) -> dict[str, Any]:
         study = snapshot.study
-        layers = {
-            "roads": study.city.roads,
-            "labels": study.label_layer,
-            "reference": study.reference_layer,
-            "activity": study.activity_layer,
-        }
+        layers = study.city.roads, study.label_layer, study.reference_layer, study.activity_layer
         return {
             "name": study.city.name,
             "simulated": study.city.simulated,
             "pois": len(study.city.pois),
             "zones": study.n_zones,
-            "layers": {role: layer is not None for role, layer in layers.items()},
+            "present": [layer is not None for layer in layers],
         }
 
     def draw(self, prepared: dict[str, Any]) -> None:
         self._markup.show(**prepared)
+        for chip, present in zip(self._chips, prepared["present"], strict=True):
+            chip.color = "success" if present else "default"
 
 
 class ResultSummary(View):
+    """Shows the held-out scores and the study's notes."""
+
     title = "Result"
     head_start = 0.3
     shows_errors = False

@@ -1,0 +1,61 @@
+"""The buttons, keys and field with which the user labels zones."""
+
+from collections.abc import Callable
+from functools import partial
+
+import panel as pn
+import param
+from panel.viewable import Viewable, Viewer
+
+from urbanzones.functions import UNIDENTIFIED
+from urbanzones_dashboard.shortcuts import Shortcuts
+from urbanzones_dashboard.widgets import WIDE, Immediate
+
+
+class LabelButtons(Immediate, pn.widgets.CheckButtonGroup):
+    """A button for each class. A label must reach the server before the click that selects the next zone."""
+
+
+class LabelInput(Immediate, pn.widgets.TextInput):
+    """A field for a new label."""
+
+
+class LabelPicker(Viewer):
+    """A button and a number key for each class, and a field for a new one, with an `extra` button beside it.
+
+    Each of them calls `pick` with the label.
+    """
+
+    def __init__(self, pick: Callable[[str], None], extra: pn.widgets.Button) -> None:
+        super().__init__()
+        self._pick = pick
+        self._buttons = LabelButtons(css_classes=["labels"], **WIDE | {"margin": (0, 14)})
+        field = LabelInput(label="Your own label", max_length=200, css_classes=["unlabelled"], **WIDE)
+        field.placeholder, extra.margin = field.label, (4, 14, 4, -9)
+        self._buttons.param.watch(self._chosen, "value")
+        field.param.watch(self._chosen, "value")
+        keys = Shortcuts({str(index + 1): partial(self._pressed, index) for index in range(9)})
+        self._column = pn.Column(self._buttons, pn.Row(field, extra), keys, sizing_mode="stretch_width")
+
+    def __panel__(self) -> Viewable:
+        return self._column
+
+    def offer(self, colours: dict[str, str]) -> None:
+        """Offer the study's classes, each with a dot of its colour."""
+        names = [name for name in colours if name != UNIDENTIFIED]
+        dots = (
+            f".bk-btn:nth-child({n})::after {{ background: {colours[name]}; }}"
+            for n, name in enumerate(names, 1)
+        )
+        self._buttons.param.update(options=names, stylesheets=[*WIDE["stylesheets"], "".join(dots)])
+
+    def _pressed(self, index: int) -> None:
+        if index < len(self._buttons.options):
+            self._pick(self._buttons.options[index])
+
+    def _chosen(self, event: param.parameterized.Event) -> None:
+        """Take the label from the buttons or the field, and reset that widget for the next zone."""
+        if event.new:
+            clicked = event.obj is self._buttons
+            event.obj.value = [] if clicked else ""
+            self._pick(event.new[-1] if clicked else event.new)
