@@ -23,7 +23,7 @@ class Inspection:
     """Reason → count. With the rows kept, these add up to the rows read."""
     groups: int
     categories: int
-    datum_choice: DatumChoice
+    datum: str
     crs: str
     """The CRS of the file's own coordinates."""
     bounds: tuple[float, ...]
@@ -34,17 +34,13 @@ class Inspection:
     """All the file's columns."""
     reasons: dict[str, Message]
     """Why each choice was made, for "category", "position" and "datum"."""
-
-    @property
-    def datum(self) -> str:
-        return self.datum_choice.datum
+    datum_choice: DatumChoice
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `urbanzones inspect --json` prints."""
-        return {key.removesuffix("_choice"): value for key, value in vars(self).items()} | {
+        return {key: value for key, value in vars(self).items() if key != "datum_choice"} | {
             "source": str(self.source),
             "dropped": {str(reason): count for reason, count in self.dropped.items()},
-            "datum": self.datum,
             "bounds": list(self.bounds),
             "columns": {role: self.columns.get(role) for role in ROLES},
             "available": list(self.available),

@@ -150,12 +150,13 @@ def read_pois(
         dict(+dropped),
         len(group.cat.categories),
         len(category.cat.categories),
-        first.datum,
+        first.datum.datum,
         first.positions.crs.name,
         wgs84_bounds(xy, crs),
         first.columns,
         available,
         {"category": first.categories.why, "position": first.positions.why, "datum": first.datum.reason},
+        first.datum,
     )
 
 
@@ -171,12 +172,13 @@ def _from_extract(
         dropped=dict(+dropped),
         groups=pois["group"].nunique(),
         categories=pois["category"].nunique(),
-        datum_choice=datum,
+        datum="wgs84",
         crs="WGS 84",
         bounds=wgs84_bounds(coordinates(pois), pois.crs),
         columns={},
         available=(),
         reasons={"category": FROM_TAGS, "datum": datum.reason},
+        datum_choice=datum,
     )
 
 
