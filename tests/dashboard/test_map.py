@@ -1,10 +1,10 @@
 import io
-import math
 import re
 
 import numpy as np
 import pytest
 import shapely
+from bokeh.document import Document
 from PIL import Image
 from playwright.sync_api import expect
 from pyproj import Geod, Transformer
@@ -12,6 +12,7 @@ from pyproj import Geod, Transformer
 from urbanzones.space.cooccurrence import neighbours
 from urbanzones.views.choices import Choices
 from urbanzones.views.colourings import COLOURINGS, colour_zones
+from urbanzones_dashboard import MapView
 from urbanzones_dashboard.map.outlines import outlines, poi_positions
 
 
@@ -57,15 +58,19 @@ def test_the_method_says_which_controls_it_ignores(app, town_study):
 
 def test_every_colouring(app, town_study):
     for name in ("function", "cluster", "confidence", "share", "mix", "reference", "error", "activity"):
-        app.choose("Colour by", COLOURINGS[name].title)
+        app.choose("Colour by", str(COLOURINGS[name].title))
         assert app.zone_colours() == colours_of(town_study, name), name
-    app.page.get_by_label("Hour", exact=True).fill("3")
-    expect(app.page.get_by_label("Legend", exact=True)).to_contain_text("03:00")
-    assert app.zone_colours() == colours_of(town_study, "activity", Choices(hour=3))
-    app.choose("Colour by", COLOURINGS["topic"].title)
+    app.page.locator(".inline", has_text="Hour:").get_by_role("slider").press("ArrowLeft")
+    expect(app.page.get_by_label("Legend", exact=True)).to_contain_text("11:00")
+    app.choose("Day", "weekend")
+    assert app.zone_colours() == colours_of(town_study, "activity", Choices(hour=11, day="weekend"))
+    app.choose("Colour by", "A function's share")
+    app.choose("Share of", "green")
+    assert app.zone_colours() == colours_of(town_study, "share", Choices(function="green"))
+    app.choose("Colour by", "Topic strength")
     app.choose("Topic", "2")
     expect(app.page.get_by_label("Legend", exact=True)).to_contain_text("topic 2")
-    app.choose("Colour by", COLOURINGS["change"].title)
+    app.choose("Colour by", "Change")
     app.click("Add later POIs")
     expect(app.page.locator("input[type=file]")).to_be_attached()
 
@@ -99,7 +104,7 @@ def test_pois_are_a_picture_from_afar_and_points_from_near(app, town_study):
     app.click_zone(town_study, zone)
     groups = len(set(town_study.groups[town_study.zone_of == zone]))
     expect(app.page.locator(".caption")).to_contain_text(f"{groups} POI group")
-    assert sum(math.isnan(x) for x in app.column("groups", "x")) == groups
+    assert app.evaluate("return Array.from(model('groups').data.xs[0]).filter(Number.isNaN).length") == groups
 
     app.click("Zoom to")
     app.page.wait_for_function("Bokeh.documents[0].get_model_by_name('poi-points').data.x.length")
@@ -117,6 +122,55 @@ def test_pois_are_a_picture_from_afar_and_points_from_near(app, town_study):
     near = neighbours(town_study.network, town_study.snapped, poi, 150)[0]
     expect(app.page.locator(".caption")).to_contain_text(f"{len(near)} POI")
     assert app.column("neighbours", "x") == pytest.approx(positions[near, 0])
+
+
+def test_shift_click_adds_and_removes_zones_and_layers_keep_the_zoom(app, town_study):
+    app.choose("POIs", "Hidden")
+    app.zoom(1)
+    extent, drawn = app.extent(), outlines(town_study)
+    middle = shapely.box(*extent).centroid
+    first, second = drawn.shapes.distance(middle).nsmallest(2).index
+    app.click_zone(town_study, first)
+    app.page.keyboard.down("Shift")
+    for row, selected in [(second, [first, second]), (first, [second])]:
+        app.page.mouse.click(*app.pixel(*drawn.shapes[row].representative_point().coords[0]))
+        outlined = "Bokeh.documents[0].get_model_by_name('map-outlined').data.start"
+        app.page.wait_for_function(f"{outlined}.length === {len(selected)}")
+        assert app.column("map-outlined", "start") == sorted(drawn.paths.starts[selected])
+    app.page.keyboard.up("Shift")
+    app.choose("POIs", "By topic")
+    assert app.extent() == extent
+
+
+def displayed(view):
+    document = Document()
+    document.add_root(view.__panel__().get_root(document))
+    return document
+
+
+def test_a_new_k_sends_colours_and_no_geometry_to_each_display(town_study):
+    view = MapView(study := town_study.variant())
+    documents, sent = [displayed(view), displayed(view)], []
+    view.map.viewport = (*outlines(study).shapes[0].bounds, 800, 600)
+    view.store.select(zones=[0])
+    documents[0].on_change(sent.append)
+    study.n_clusters = 9
+    columns = [(event.model.name, sorted(event.cols)) for event in sent if event.kind == "ColumnDataChanged"]
+    assert columns == [("map-zones", ["colour", "value"])]
+    for document in documents:
+        assert document.get_model_by_name("map-zones").data["colour"] == colours_of(study)
+
+
+def test_the_picture_covers_the_pixels_that_hold_pois(town_study):
+    view = MapView(town_study.variant())
+    document, (x, y) = displayed(view), poi_positions(town_study).T
+    west, south, east, north = x.min() - 10, y.min() - 10, x.max() + 10, y.max() + 10
+    view.map.viewport = west, south, east, north, 300, 200
+    picture = document.get_model_by_name("poi-picture").data
+    counts = np.histogram2d(y, x, (200, 300), [(south, north), (west, east)])[0]
+    assert np.array_equal(picture["image"][0] >> 24 > 0, counts > 0)
+    box = [picture[name][0] for name in ("x", "y", "dw", "dh")]
+    assert box == pytest.approx([west, south, east - west, north - south], abs=0.1)
 
 
 def test_a_card_shows_its_cluster_alone(app, town_study):

@@ -1,32 +1,39 @@
 """The main map, with its bar of choices."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import panel as pn
 import param
+from bokeh.models import PrintfTickFormatter
+from geoviews import tile_sources
 from panel.viewable import Viewable
 from xyzservices import providers
 
+from urbanzones.messages import Message
 from urbanzones.progress import step
-from urbanzones.views.choices import Choices
 from urbanzones.views.colourings import COLOURINGS, Colouring, colour_zones, share_names
-from urbanzones.views.colours import NO_VALUE
+from urbanzones.views.colours import NO_VALUE, RULE
 from urbanzones_dashboard.map.nearby import NearbyLayer
 from urbanzones_dashboard.map.outlines import Outlines, outlines
-from urbanzones_dashboard.map.poi_layer import POI_STYLES, PoiLayer
+from urbanzones_dashboard.map.poi_layer import PoiLayer
 from urbanzones_dashboard.map.zone_map import ZoneMap
-from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.view import View
+from urbanzones_dashboard.widgets import INLINE
+from urbanzones_dashboard.wording import on_page
 
-BASEMAPS = {"own": "City's roads", "streets": "Streets (online)", "satellite": "Satellite (online)"}
+BASEMAPS = {"City's roads": "own", "Streets (online)": "streets", "Satellite (online)": "satellite"}
 TILES = {
-    "streets": ("EsriWorldStreetMap", providers.Esri.WorldStreetMap.attribution),
-    "satellite": ("EsriImagery", providers.Esri.WorldImagery.attribution),
+    "streets": (tile_sources.EsriWorldStreetMap.data, providers.Esri.WorldStreetMap.attribution),
+    "satellite": (tile_sources.EsriImagery.data, providers.Esri.WorldImagery.attribution),
 }
-"""GeoViews' name for each tile source, and its credit."""
+"""The URL and the credit of each tile source."""
+
+_WRAPPING = {"flex-wrap": "wrap", "gap": "4px 12px", "max-width": "100%"}
+_BAR = _WRAPPING | {"justify-content": "space-between", "padding": "6px 12px", "background": "white"}
+_BAR |= {"border-bottom": f"1px solid {RULE}", "z-index": "30", "flex": "none"}
 
 
 @dataclass(frozen=True)
@@ -34,56 +41,52 @@ class Prepared:
     outlines: Outlines
     colouring: Colouring
     clusters: np.ndarray
-    shares: list[str]
-    days: list[str]
-    tiles: tuple[str, str]
+    options: dict[str, list[str]]
+    """The functions and days that the user can choose from."""
 
 
 class MapView(View):
+    """The zones in the store's colouring, with the POIs and the selection."""
+
     title = "Map"
     follows = ("colouring", "topic", "relevance", "function", "day", "hour")
     highlights = ("zones", "cluster")
     head_start = 0
 
-    basemap: Any = param.Selector(objects=list(BASEMAPS))
+    basemap: Any = param.Selector(objects=BASEMAPS, label="Basemap")
 
     def build(self) -> Viewable:
         self.map = ZoneMap()
-        self.pois = PoiLayer(self.store, self.map)
+        self.pois, nearby = PoiLayer(self.store, self.map), NearbyLayer(self.store, self.map)
         self._prepared: Prepared | None = None
         self.map.on_pick = self.select
         self.map.on_tap = lambda x, y: self.selectable and self.pois.tapped(x, y)
-        self._bar = Markup("map_bar.html", {"choose": self._choose}, styles={"z-index": "30"})
-        self._show_choices()
-        self.store.param.watch(self._show_choices, list(self.follows))
         self.store.param.watch(lambda event: self.map.zoom_to(self.store.zones), "sought")
-        layers = (self.map, self.pois, NearbyLayer(self.store, self.map))
-        stage = pn.Column(*layers, sizing_mode="stretch_both", styles={"position": "relative"})
-        return pn.Column(self._bar, stage, sizing_mode="stretch_both", min_height=260)
+        self.store.param.watch(self._show_choices, ["colouring", "version"])
+        self.pois.param.watch(self._set_opacity, "style")
+        stage = pn.Column(self.map, self.pois, nearby, sizing_mode="stretch_both")
+        stage.styles = {"position": "relative"}
+        return pn.Column(self._bar(), stage, sizing_mode="stretch_both", min_height=260)
 
     def prepare(self, snapshot: Snapshot) -> Prepared:
         study = snapshot.study
         if (drawn := outlines(study)) is not self.map.outlines:
-            with step("Drawing the zones") as drawing:
+            with step(Message("Drawing the zones")) as drawing:
                 drawing.advance(partial=drawn)
-        return Prepared(
-            drawn,
-            colour_zones(study, snapshot.colouring, snapshot.choices),
-            study.clusters,
-            share_names(study),
-            list(study.zone_activity) if snapshot.colouring == "activity" else [],
-            _tiles(snapshot.options["basemap"]),
-        )
+        colouring = colour_zones(study, snapshot.colouring, snapshot.choices)
+        days = list(study.zone_activity) if snapshot.colouring == "activity" else []
+        return Prepared(drawn, colouring, study.clusters, {"function": share_names(study), "day": days})
 
     def draw(self, prepared: Prepared) -> None:
         self._prepared = prepared
         self.map.show(prepared.outlines, prepared.colouring)
-        self.map.use_tiles(*prepared.tiles)
-        self.pois.active = True
+        self.map.use_tiles(*TILES.get(self.basemap, ()))
+        self._set_opacity()
         self._show_choices()
+        self.pois.active = True
 
     def draw_partial(self, partial: object) -> None:
-        """New zones appear in grey while their functions are worked out."""
+        """Show new zones in grey while their functions are computed."""
         if isinstance(partial, Outlines):
             blank = np.full(len(partial.ids), NO_VALUE), np.full(len(partial.ids), "no result yet")
             self.map.show(partial, Colouring("", *blank))
@@ -94,38 +97,41 @@ class MapView(View):
         else:
             self.map.mark(self.store.zones)
 
-    def _choose(self, name: str, value: str) -> None:
-        if name == "basemap":
-            self.basemap = value
-        elif name == "pois":
-            self.pois.style = value
-        elif name == "colouring" or name in {field.name for field in fields(Choices)}:
-            self.store.param.update({name: int(value) if name in ("topic", "hour") else value})
-        self._show_choices()
+    def _bar(self) -> Viewable:
+        def select(parameter: param.Parameter, **options: Any) -> pn.widgets.Select:
+            return pn.widgets.Select.from_param(parameter, **INLINE, **options)
+
+        store, clock = self.store, PrintfTickFormatter(format="%02d:00")
+        titles = {on_page(kind.title): name for name, kind in COLOURINGS.items()}
+        self._choices = {
+            "colouring": select(store.param.colouring, options=titles, width=228),
+            "topic": select(store.param.topic, width=100),
+            "function": select(store.param.function, label="Share of", width=180),
+            "day": select(store.param.day, width=124),
+            "hour": pn.widgets.IntSlider.from_param(store.param.hour, format=clock, width=190, **INLINE),
+        }
+        self._shown_choices = pn.Row(self._choices["colouring"], styles=_WRAPPING)
+        layers = select(self.pois.param.style, width=144), select(self.param.basemap, width=192)
+        right = pn.Row(*layers, styles=_WRAPPING)
+        return pn.Row(self._shown_choices, right, sizing_mode="stretch_width", styles=_BAR)
 
     def _show_choices(self, *events: object) -> None:
-        store, prepared = self.store, self._prepared
-        self.map.tone_down(
-            0.3 if self.pois.style in ("category", "topic") else 0.5 if self.basemap in TILES else 1
-        )
-        self._bar.show(
-            store=store,
-            colourings={name: kind.title for name, kind in COLOURINGS.items()},
-            uses=COLOURINGS[store.colouring].uses,
-            topics={number: number for number in range(store.study.n_topics)},
-            shares={name: name for name in prepared.shares} if prepared else {},
-            days={day: day for day in prepared.days} if prepared else {},
-            poi_styles=POI_STYLES,
-            poi_style=self.pois.style,
-            basemaps=BASEMAPS,
-            basemap=self.basemap,
-        )
+        """Show the widgets that the colouring uses.
 
+        The others stay off the page, because a displayed `Select` resets a value that is not in its options.
+        """
+        options: dict[str, list[Any]] = {"topic": list(range(self.store.study.n_topics))}
+        options |= self._prepared.options if self._prepared else {}
+        widgets = [self._choices["colouring"]]
+        for name in COLOURINGS[self.store.colouring].uses:
+            if name != "hour":
+                if not options.get(name):
+                    break
+                self._choices[name].options = options[name]
+            widgets.append(self._choices[name])
+        if widgets != self._shown_choices.objects:
+            self._shown_choices.objects = widgets
 
-def _tiles(basemap: str) -> tuple[str, str]:
-    if basemap not in TILES:
-        return "", ""
-    from geoviews import tile_sources  # It takes seconds to load.
-
-    name, credit = TILES[basemap]
-    return getattr(tile_sources, name).data, credit
+    def _set_opacity(self, *events: object) -> None:
+        coloured_pois = self.pois.style in ("category", "topic")
+        self.map.set_opacity(0.3 if coloured_pois else 0.5 if self.basemap in TILES else 1)

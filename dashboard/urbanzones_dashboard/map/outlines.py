@@ -9,15 +9,16 @@ import shapely
 from urbanzones import Study
 from urbanzones.cache import cached
 from urbanzones.io.georeference.crs import transform
+from urbanzones.messages import Message, Text
 from urbanzones.space.network.graph import PATH_CLASSES
 from urbanzones.space.zones.parcels import MAIN_ROADS
 
 MERCATOR = "EPSG:3857"
 RIM = 400
-"""The most metres of backdrop around the study area."""
+"""The widest margin of basemap around the study area, in metres. Chosen by eye."""
 MOST_ZONE_VERTICES = 200_000
 MOST_ROAD_VERTICES = 60_000
-"""Of main roads, and again of streets. Beyond these, a browser no longer pans smoothly."""
+"""The limit for main roads, for streets and for water. Both limits were chosen so that panning is smooth."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +29,20 @@ class Paths:
     y: np.ndarray
     starts: np.ndarray
 
+    @property
+    def xy(self) -> np.ndarray:
+        return np.column_stack([self.x, self.y])
+
 
 @dataclass(frozen=True, eq=False)
 class Backdrop:
-    land: Paths
-    """The study area and a rim. Nothing is drawn beyond it, where land cannot be told from sea."""
-    water: Paths
+    """The city's own basemap. It ends just beyond the study area, where land cannot be told from sea."""
+
+    land: gpd.GeoDataFrame
+    water: gpd.GeoDataFrame
     main_roads: Paths
     streets: Paths
-    credit: str
+    credit: Text
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,17 +55,18 @@ class Outlines:
     backdrop: Backdrop
 
     def at(self, x: float, y: float) -> np.ndarray:
+        """Return the row of the zone at a point, as an array that is empty if there is none."""
         return self.shapes.sindex.query(shapely.Point(x, y), predicate="intersects")[:1]
 
     def inside(self, lasso: np.ndarray) -> np.ndarray:
-        """The zones whose middle lies inside a hand-drawn ring."""
+        """Return the rows of the zones whose representative point lies inside a hand-drawn ring."""
         ring = shapely.make_valid(shapely.Polygon(lasso))
         touched = np.sort(self.shapes.sindex.query(ring))
         return touched[self.shapes.iloc[touched].representative_point().within(ring).to_numpy()]
 
 
 def paths(shapes: np.ndarray) -> Paths:
-    """Polygons' rings, or lines."""
+    """Flatten lines, or the rings of polygons."""
     parts, owner = shapely.get_parts(shapes, return_index=True)
     if (shapely.get_dimensions(parts) == 2).any():
         parts, polygon = shapely.get_rings(parts, return_index=True)
@@ -72,6 +79,7 @@ def paths(shapes: np.ndarray) -> Paths:
 
 @cached(keep=4)
 def outlines(study: Study) -> Outlines:
+    """Project the zones and the basemap, once for all browser tabs."""
     shapes = study.zone_layer.geometry.to_crs(MERCATOR)
     ids = study.zone_layer["zone_id"].astype(str).tolist()
     return Outlines(shapes, paths(_thinned(shapes.to_numpy(), MOST_ZONE_VERTICES)), ids, _backdrop(study))
@@ -79,6 +87,7 @@ def outlines(study: Study) -> Outlines:
 
 @cached(keep=2)
 def poi_positions(study: Study) -> np.ndarray:
+    """Project the POIs, once for all browser tabs."""
     return transform(study.xy, study.city.crs, MERCATOR)
 
 
@@ -99,20 +108,21 @@ def _backdrop(study: Study) -> Backdrop:
         classes = city.roads["road_class"].astype(str).str.removesuffix("_link")
         main = city.roads[classes.isin(MAIN_ROADS)]
         streets = city.roads[~classes.isin([*MAIN_ROADS, *PATH_CLASSES, "service", "track"])]
-    credit = city.credit or ("Simulated data" if city.simulated else "")
     land = gpd.GeoSeries([known], crs=city.crs)
-    wet = land[:0] if city.water is None else city.water.geometry.make_valid().clip(known)
-    water = paths(_thinned(wet.to_crs(MERCATOR).to_numpy(), MOST_ROAD_VERTICES))
-    return Backdrop(
-        paths(land.to_crs(MERCATOR).to_numpy()),
-        water,
-        paths(_longest(near(main))),
-        paths(_longest(near(streets))),
-        credit,
-    )
+    water = land[:0] if city.water is None else city.water.geometry.make_valid().clip(known)
+    credit = city.credit or (Message("Simulated data") if city.simulated else "")
+    return Backdrop(_area(land), _area(water), _longest(near(main)), _longest(near(streets)), credit)
+
+
+def _area(shapes: gpd.GeoSeries) -> gpd.GeoDataFrame:
+    """Collect the polygons among these shapes in one row, which HoloViews converts faster than many."""
+    parts = shapely.get_parts(_thinned(shapes.to_crs(MERCATOR).to_numpy(), MOST_ROAD_VERTICES))
+    parts = parts[shapely.area(parts) > 0]
+    return gpd.GeoDataFrame(geometry=[shapely.multipolygons(shapely.get_parts(parts))] if len(parts) else [])
 
 
 def _thinned(shapes: np.ndarray, most: int) -> np.ndarray:
+    """Simplify by a growing tolerance in metres, until the shapes have at most this many vertices."""
     for tolerance in (1, 3, 8, 20):
         shapes = shapely.simplify(shapes, tolerance)
         if shapely.get_num_coordinates(shapes).sum() <= most:
@@ -120,8 +130,8 @@ def _thinned(shapes: np.ndarray, most: int) -> np.ndarray:
     return shapes
 
 
-def _longest(roads: np.ndarray) -> np.ndarray:
-    """The longest roads that fit the budget, joined end to end so that few strokes draw them."""
+def _longest(roads: np.ndarray) -> Paths:
+    """Join roads end to end, and keep the longest ones that fit within the limit of vertices."""
     lines = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(shapely.get_parts(roads))))
     lines = _thinned(lines[np.argsort(-shapely.length(lines))], MOST_ROAD_VERTICES)
-    return lines[shapely.get_num_coordinates(lines).cumsum() <= MOST_ROAD_VERTICES]
+    return paths(lines[shapely.get_num_coordinates(lines).cumsum() <= MOST_ROAD_VERTICES])

@@ -1,24 +1,26 @@
-"""A map of zones. Their geometry is sent once, so that a new colouring costs only its colours."""
+"""A map of zones: a HoloViews overlay of GeoViews layers, with streams for clicks, the lasso and the view."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import Any, Self
 
+import geoviews as gv
+import holoviews as hv
 import numpy as np
 import panel as pn
 import param
 from bokeh import events, models
-from bokeh.core.properties import expr
 from bokeh.models.annotations import ScaleBar
-from bokeh.models.glyphs import Patches
-from bokeh.plotting import figure
-from panel.viewable import Viewable
+from panel.viewable import Viewable, Viewer
 
 from urbanzones.views.colourings import Colouring
 from urbanzones.views.colours import ACCENT, INK
-from urbanzones_dashboard.map.outlines import Outlines, Paths
+from urbanzones_dashboard.map.elements import Click, layer, skip_projection
+from urbanzones_dashboard.map.outlines import Backdrop, Outlines
+from urbanzones_dashboard.map.zone_layer import LAND, Columns, ZoneLayer
 from urbanzones_dashboard.markup import OVERLAY, STATIC, Markup
 
-LAND, WATER = "#f1f1ee", "#cbdde8"
+WATER = "#cbdde8"
 
 _CAMERA = (STATIC / "camera.js").read_text(encoding="utf-8")
 _TOOLBAR = """:host {
@@ -26,208 +28,210 @@ _TOOLBAR = """:host {
   height: 170px !important; justify-content: center;
   background: white !important; opacity: 1 !important; border-radius: 7px; box-shadow: 0 1px 4px #0004;
 }"""
-# BokehJS's own arrays break `subarray`, so the slices are taken from a plain view of their memory.
-_SLICES = """
-const {buffer, byteOffset, length} = flat.data[axis], plain = new Float64Array(buffer, byteOffset, length)
-return Array.from(this.data.start, (start, row) => plain.subarray(start, this.data.end[row]))
-"""
 
 
-class ZoneMap(param.Parameterized):
-    """`on_pick(rows)` hears of a click or a lasso. Maps that are `linked_to` each other move together."""
+class ZoneMap(Viewer):
+    """Zones over a basemap, with a legend and a scale bar.
 
-    viewport = param.Parameter(None, doc="West, south, east and north, then the size in pixels.")
+    Parameters
+    ----------
+    linked_to : ZoneMap, optional
+        A map earlier on the page. The two pan and zoom together.
+    legend : bool
+        Whether to show the colouring's legend.
+    name : str
+        The name of the Bokeh figure, and the prefix of the names of the zones' data sources.
+
+    Attributes
+    ----------
+    on_pick : callable
+        Called with the rows of the zones that the user clicked or lassoed.
+    on_tap : callable
+        Called first with the x and y of a click. If it returns True, the click picks no zone.
+    """
+
+    viewport = param.Parameter(None, doc="West, south, east and north, then width and height in pixels.")
 
     def __init__(self, *, linked_to: Self | None = None, legend: bool = True, name: str = "map") -> None:
-        super().__init__()
+        super().__init__(name=name)
         self.on_pick: Callable[[np.ndarray], None] = lambda rows: None
         self.on_tap: Callable[[float, float], bool] = lambda x, y: False
-        """Hears of a click first, and keeps it by returning True."""
-        self.outlines: Outlines | None = None
+        self._linked_to, self._with_legend = linked_to, legend
+        self._ranges: dict[str, models.Range1d] = {}
         self._picked = np.empty(0, int)
-        self._columns: dict[str, Any] = {}
-        self._tile_credit = ""
-        self._tiles: dict[str, Any] = {}
         self._colouring: Colouring | None = None
-        self._with_legend = legend
-        self._overlay = Markup("legend.html", styles=OVERLAY)
-        wheel = models.WheelZoomTool(visible=False)
-        lasso = models.LassoSelectTool(renderers=[], continuous=False, description="Select zones by lasso")
-        lasso.overlay.update(line_color=ACCENT, fill_color=ACCENT, fill_alpha=0.1)
-        self.plot: Any = figure(
-            name=name,
-            x_range=linked_to.plot.x_range if linked_to else models.Range1d(syncable=False),
-            y_range=linked_to.plot.y_range if linked_to else models.Range1d(syncable=False),
-            x_axis_type=None,
-            y_axis_type=None,
-            tools=["pan", wheel, lasso, "zoom_in", "zoom_out", "reset"],
-            active_scroll=wheel,
-            toolbar_inner=True,
-            toolbar_location="right",
-            reset_policy="event_only",
-            sizing_mode="stretch_both",
-            min_border=0,
-            background_fill_color="white",
-            outline_line_color=None,
-            lod_threshold=None,
-        )
-        self.plot.toolbar.update(logo=None, stylesheets=[_TOOLBAR])
-        self._add_layers(name)
-        self._add_camera()
-        self._add_picking()
+        self._tile_url = self._tile_credit = ""
+        self._zones = ZoneLayer(name)
+        self._camera = Columns(f"{name}-camera", "home", "target", "move")
+        self._legend = Markup("legend.html", styles=OVERLAY)
+        self._layers: list[hv.DynamicMap | hv.Element] = []
+        self._basemap = self.add_layers(_basemap, (None, ""))
+        # This empty element holds the zones' place in the overlay, and is the source of the streams.
+        zones = layer(gv.Points, "zones", [], hooks=[self._set_up])
+        self._layers.append(zones)
+        self._click, self._lasso = Click(source=zones), hv.streams.Lasso(source=zones)
+        self._extent, self._size = hv.streams.RangeXY(source=zones), hv.streams.PlotSize(source=zones)
+        _subscribe(self._click, self._clicked)
+        _subscribe(self._lasso, self._lassoed)
+        _subscribe(self._extent, self._moved)
 
     def __panel__(self) -> Viewable:
-        trim = {"clip-path": "inset(1px 0 0 1px)"}  # Bokeh never clears these pixels of the overlay.
-        pane = pn.pane.Bokeh(self.plot, sizing_mode="stretch_both", margin=0, styles=trim)
-        return pn.Column(pane, self._overlay, sizing_mode="stretch_both", styles={"position": "relative"})
+        return pn.Column(
+            self._pane, self._legend, sizing_mode="stretch_both", styles={"position": "relative"}
+        )
+
+    @property
+    def outlines(self) -> Outlines | None:
+        """The zones that are drawn."""
+        return self._zones.outlines
+
+    def add_layers(self, draw: Callable[[Any], hv.Overlay], data: Any) -> hv.streams.Pipe:
+        """Add the layers `draw(data)` before the map is displayed. Send new data to the returned stream."""
+        pipe = hv.streams.Pipe(data=data)
+        self._layers.append(hv.DynamicMap(lambda data: draw(data), streams=[pipe], cache_size=1))
+        return pipe
 
     def show(self, outlines: Outlines, colouring: Colouring) -> None:
         """Draw `outlines(study)` in the colours of `colour_zones(study, ...)`, sending only what is new."""
-        columns = {"colour": colouring.colours.tolist(), "value": colouring.values.tolist()}
-        if outlines is self.outlines:
-            if new := {name: cells for name, cells in columns.items() if cells != self._columns[name]}:
-                self._zones.data.update(new)
-        else:
-            self._place(outlines)
-            self._zones.data = self._slices(np.arange(len(outlines.ids))) | {"id": outlines.ids} | columns
-        self._columns, self._colouring = columns, colouring
-        self._caption()
+        if outlines is not self.outlines:
+            self._picked = np.empty(0, int)
+        if outlines.backdrop is not self._basemap.data[0]:
+            self._basemap.send((outlines.backdrop, self._tile_url))
+            self._move(home=outlines.shapes.total_bounds, target=outlines.shapes.total_bounds)
+        self._zones.show(outlines, colouring)
+        self._colouring = colouring
+        self._show_legend()
 
     def mark(self, rows: Sequence[int] | np.ndarray, *, alone: bool = False) -> None:
-        """Outline these zones and dim the others; or, to show them `alone`, all but hide the others."""
-        if self.outlines is None:
-            return
-        self._picked, none = np.asarray(rows, dtype=int), np.empty(0, int)
-        others = np.setdiff1d(np.arange(len(self.outlines.ids)), self._picked)
-        marked = none if alone else self._picked, others if len(self._picked) else none
-        self._veil.fill_alpha = 0.85 if alone else 0.5
-        for source, shown in zip((self._outlined, self._faded), marked, strict=True):
-            if not np.array_equal((slices := self._slices(shown))["start"], source.data["start"]):
-                source.data = slices
+        """Outline these zones and dim the others. With `alone`, fade the others almost completely."""
+        if self.outlines is not None:
+            self._picked = np.asarray(rows, dtype=int)
+            self._zones.mark(self._picked, alone=alone)
+            pn.io.push_notebook(self._pane)
 
     def zoom_to(self, rows: Sequence[int]) -> None:
-        """Move to these zones or, with none, back to the whole city."""
-        home = target = list(self._camera.data["home"])
+        """Move to these zones, or to the whole city if there are none."""
+        target = self._camera.data["home"]
         if self.outlines is not None and len(rows):
             box = self.outlines.shapes.iloc[list(rows)].total_bounds.reshape(2, 2)
             half = np.maximum(box[1] - box[0], 1.5 * np.sqrt(self.outlines.shapes.area.median()))
-            target = [*box.mean(axis=0) - half, *box.mean(axis=0) + half]
-        self._camera.data = {"home": home, "target": target}
+            target = np.append(box.mean(axis=0) - half, box.mean(axis=0) + half)
+        self._move(target=target)
 
     def use_tiles(self, url: str = "", credit: str = "") -> None:
-        """Lay the zones over these tiles or, with none, over the city's own roads and water."""
-        self._tile_credit = credit
-        if url and url not in self._tiles:
-            self._tiles[url] = self.plot.add_tile(models.WMTSTileSource(url=url, max_zoom=19), level="image")
-        for address, renderer in self._tiles.items():
-            renderer.visible = address == url
-        for renderer in self._backdrop.values():
-            renderer.visible = not url
-        self._caption()
+        """Draw the zones over these tiles, or over the city's own roads and water if there is no URL."""
+        if url != self._tile_url:
+            self._tile_url, self._tile_credit = url, credit
+            self._basemap.send((self._basemap.data[0], url))
+            self._show_legend()
 
-    def tone_down(self, opacity: float) -> None:
-        """Let tiles or coloured POIs stand out against the zones."""
-        self._fill.glyph.fill_alpha = opacity
+    def set_opacity(self, opacity: float) -> None:
+        """Make the zones translucent, so that tiles or coloured POIs stand out."""
+        self._zones.set_opacity(opacity)
 
-    def _add_layers(self, name: str) -> None:
-        self._flat = models.ColumnDataSource({"x": np.empty(0), "y": np.empty(0)}, name=f"{name}-geometry")
-        xs, ys = (expr(models.CustomJSExpr(args={"flat": self._flat, "axis": a}, code=_SLICES)) for a in "xy")
-
-        def patches(part: str, columns: Sequence[str] = (), **style: Any) -> Any:
-            data: dict[str, Any] = {column: [] for column in ("start", "end", *columns)}
-            source = models.ColumnDataSource(data, name=f"{name}-{part}")
-            return self.plot.add_glyph(source, Patches(xs=xs, ys=ys, line_join="round", **style))
-
-        self._fill = patches(
-            "zones", ("id", "colour", "value"), fill_color="colour", line_color="white", line_width=0.5
+    @cached_property
+    def _pane(self) -> pn.pane.HoloViews:
+        bare = {"xaxis": None, "yaxis": None, "border": 0, "show_title": False, "show_frame": False}
+        overlay = hv.Overlay(self._layers).collate()
+        overlay.opts(
+            hooks=[skip_projection], responsive=True, show_legend=False, active_tools=["pan"], **bare
         )
-        # A recolouring repaints one canvas. What stays put lies on the other, the overlay.
-        above = {"level": "overlay", "line_color": "white"}
-        self._backdrop = {
-            "land": self.plot.patches([], [], fill_color=LAND, line_color=None, level="underlay"),
-            "water": self.plot.patches([], [], fill_color=WATER, line_color=None, level="overlay"),
-            "streets": self.plot.line([], [], line_width=0.5, line_alpha=0.55, **above),
-            "main_roads": self.plot.line([], [], line_width=1.2, **above),
-        }
-        faded = patches("faded", fill_color=LAND, line_color=None)
-        self._veil = faded.glyph
-        outlined = patches("outlined", fill_color=None, line_color="white", line_width=5)
-        outlined.level = "overlay"
-        inner = outlined.glyph.clone(line_color=INK, line_width=2)
-        self.plot.add_glyph(outlined.data_source, inner, level="overlay")
-        self._zones, self._faded, self._outlined = (r.data_source for r in (self._fill, faded, outlined))
-
-    def _add_camera(self) -> None:
-        plot, ground = self.plot, models.Range1d(syncable=False, name="ground")
-        self._camera = models.ColumnDataSource({"home": [], "target": []})
-        resting = models.ColumnDataSource()
-        resting.on_change("tags", lambda attr, old, new: setattr(self, "viewport", tuple(new)))
-        parts = {"plot": plot, "camera": self._camera, "ground": ground, "viewport": resting}
-        camera = models.CustomJS(args=parts, code=_CAMERA)
-        for model, name in [
-            (plot, "inner_width"), (plot, "inner_height"), (self._camera, "data"),
-            (plot.x_range, "start"), (plot.y_range, "start"),
-        ]:  # fmt: skip
-            model.js_on_change(name, camera)
-        plot.js_on_event(events.Reset, camera)
-        self._scale_bar = ScaleBar(
-            visible=False,
-            range=ground,
-            unit="m",
-            location="bottom_left",
-            level="overlay",
-            bar_length=0.14,
-            bar_line_color=INK,
-            label_location="right",
-            label_text_color=INK,
-            label_text_font_size="11px",
-            padding=6,
-            background_fill_alpha=0.8,
-            border_line_color=None,
+        trim = {"clip-path": "inset(1px 0 0 1px)"}  # Bokeh never clears these pixels of its upper canvas.
+        return pn.pane.HoloViews(
+            overlay, linked_axes=False, sizing_mode="stretch_both", margin=0, styles=trim
         )
-        plot.add_layout(self._scale_bar)
 
-    def _add_picking(self) -> None:
-        tip = '<b>@value</b><br><span style="color: #667080">Zone @id</span>'
-        hover = models.HoverTool(
-            renderers=[self._fill],
-            tooltips=tip,
-            point_policy="follow_mouse",
-            attachment="below",
-            visible=False,
-        )
-        self.plot.add_tools(hover)
-        self.plot.on_event(events.Tap, self._tapped)
-        self.plot.on_event(events.SelectionGeometry, self._lassoed)
+    def _set_up(self, plot: Any, element: hv.Element) -> None:
+        """A hook that gives a new Bokeh figure its zones, tools and camera."""
+        if plot.drawn:
+            return
+        figure, wheel = plot.state, models.WheelZoomTool(visible=False)
+        lasso = models.LassoSelectTool(renderers=[], continuous=False, description="Select zones by lasso")
+        lasso.overlay.update(line_color=ACCENT, fill_color=ACCENT, fill_alpha=0.1)
+        figure.add_tools("pan", wheel, lasso, "zoom_in", "zoom_out", "reset")
+        figure.toolbar.update(logo=None, stylesheets=[_TOOLBAR], active_scroll=wheel)
+        ranges = {name: getattr(figure, name) for name in ("x_range", "y_range")}
+        self._ranges = self._linked_to._ranges if self._linked_to else ranges
+        for extent in ranges.values():
+            extent.syncable = False  # The server needs only the place where the map comes to rest.
+        figure.update(name=self.name, toolbar_inner=True, reset_policy="event_only", **self._ranges)
+        figure.update(output_backend="canvas", lod_threshold=None)
+        self._zones.add_to(figure)
+        _add_camera(figure, self._camera.source())
 
-    def _place(self, outlines: Outlines) -> None:
-        if self.outlines is None or outlines.backdrop is not self.outlines.backdrop:
-            box = outlines.shapes.total_bounds.tolist()
-            self._camera.data = {"home": box, "target": box}
-            for name, renderer in self._backdrop.items():
-                part: Paths = getattr(outlines.backdrop, name)
-                filled = isinstance(renderer.glyph, Patches)
-                whole = {"xs": [part.x], "ys": [part.y]} if filled else {"x": part.x, "y": part.y}
-                renderer.data_source.data = whole
-        self.outlines, self._scale_bar.visible = outlines, True
-        self.mark([])
-        self._flat.data = {"x": outlines.paths.x, "y": outlines.paths.y}
+    def _move(self, **boxes: np.ndarray) -> None:
+        """Send the camera a target. The random `move` makes it return to a target that it has had before."""
+        self._camera.update(**boxes, move=np.random.default_rng().random(len(boxes["target"])))
+        pn.io.push_notebook(self._pane)
 
-    def _slices(self, rows: np.ndarray) -> dict[str, Any]:
-        assert self.outlines is not None
-        starts = self.outlines.paths.starts
-        return {"start": starts[rows], "end": starts[rows + 1] - 1}
-
-    def _caption(self) -> None:
+    def _show_legend(self) -> None:
         credits = [self.outlines.backdrop.credit if self.outlines else "", self._tile_credit]
-        legend = self._colouring if self._with_legend else None
-        self._overlay.show(legend=legend, credit=" · ".join(filter(None, credits)))
+        self._legend.show(legend=self._with_legend and self._colouring, credits=list(filter(None, credits)))
 
-    def _tapped(self, event: Any) -> None:
-        if self.outlines is not None and not self.on_tap(event.x, event.y):
-            rows = self.outlines.at(event.x, event.y)
-            self.on_pick(np.setxor1d(self._picked, rows) if (event.modifiers or {}).get("shift") else rows)
+    def _clicked(self, x: float, y: float, shift: bool) -> None:
+        if self.outlines is not None and not self.on_tap(x, y):
+            rows = self.outlines.at(x, y)
+            self.on_pick(np.setxor1d(self._picked, rows) if shift else rows)
 
-    def _lassoed(self, event: Any) -> None:
-        if self.outlines is not None and event.final and len(event.geometry["x"]) > 2:
-            self.on_pick(self.outlines.inside(np.column_stack([event.geometry["x"], event.geometry["y"]])))
+    def _lassoed(self, geometry: np.ndarray) -> None:
+        if self.outlines is not None and len(geometry) > 2:
+            self.on_pick(self.outlines.inside(geometry))
+
+    def _moved(self, x_range: tuple[float, float], y_range: tuple[float, float]) -> None:
+        if self._size.width:
+            self.viewport = (
+                x_range[0],
+                y_range[0],
+                x_range[1],
+                y_range[1],
+                self._size.width,
+                self._size.height,
+            )
+
+
+def _subscribe(stream: hv.streams.Stream, callback: Callable[..., None]) -> None:
+    """Call back on the next tick, because HoloViews calls subscribers without the document's lock."""
+    stream.add_subscriber(lambda **values: pn.state.execute(partial(callback, **values), schedule=True))
+
+
+def _basemap(data: tuple[Backdrop | None, str]) -> hv.Overlay:
+    """Tiles from a URL, or else the city's own land, water and roads."""
+    city, url = data
+    land, water = (city.land, city.water) if city and not url else ([], [])
+    streets, main = ([city.streets.xy], [city.main_roads.xy]) if city and not url else ([], [])
+    layers = [
+        layer(gv.Polygons, "land", land, level="underlay", color=LAND, line_color=None),
+        layer(gv.Polygons, "water", water, color=WATER, line_color=None),
+        layer(gv.Path, "streets", streets, color="white", line_width=0.5, alpha=0.55),
+        layer(gv.Path, "main-roads", main, color="white", line_width=1.2),
+    ]
+    if url:
+        layers.append(layer(gv.WMTS, "tiles", url, level="image", max_zoom=19))
+    return hv.Overlay(layers)
+
+
+def _add_camera(figure: Any, camera: models.ColumnDataSource) -> None:
+    """Add the script that moves the map in the browser, and the scale bar that it keeps true."""
+    scale_bar = ScaleBar(
+        range=models.Range1d(syncable=False, name="ground"),
+        visible=False,
+        syncable=False,
+        unit="m",
+        location="bottom_left",
+        level="overlay",
+        bar_length=0.14,
+        bar_line_color=INK,
+        label_location="right",
+        label_text_color=INK,
+        label_text_font_size="11px",
+        padding=6,
+        background_fill_alpha=0.8,
+        border_line_color=None,
+    )
+    figure.add_layout(scale_bar)
+    script = models.CustomJS(args={"plot": figure, "camera": camera, "scale_bar": scale_bar}, code=_CAMERA)
+    camera.js_on_change("data", script)
+    figure.js_on_event(events.Reset, script)
+    for size, extent in (("inner_width", figure.x_range), ("inner_height", figure.y_range)):
+        figure.js_on_change(size, script)
+        extent.js_on_change("start", script)

@@ -1,10 +1,10 @@
 // Keeps a map's pixels square and its scale bar true, and tells the server where the map has come to rest.
 
 const EARTH_RADIUS = 6378137
-const LEGEND_PIXELS = 190
-const REST_MS = 200
+const LEGEND_PIXELS = 190 // The usual width and height of the legend.
+const REST_MS = 100 // The map is at rest after this long without a move. Chosen by trial.
 
-export default ({ plot, camera, ground, viewport }, cause) => {
+export default ({ plot, camera, scale_bar }, cause, _data, { index }) => {
   const { x_range: x, y_range: y, properties } = plot
   if (properties.inner_width.is_unset || properties.inner_height.is_unset) return
   const { inner_width: width, inner_height: height } = plot
@@ -15,7 +15,7 @@ export default ({ plot, camera, ground, viewport }, cause) => {
     x.setv({ start: centre_x - (scale * width) / 2, end: centre_x + (scale * width) / 2 })
     y.setv({ start: centre_y - (scale * height) / 2, end: centre_y + (scale * height) / 2 })
   }
-  // The box goes beside the legend or below it, unless that would shrink it by much.
+  // Fit a box beside the legend or below it, unless that would make the box over 10% smaller.
   const fit = (box) => {
     const [west, south, east, north] = box
     const scaleFor = ([left, top]) =>
@@ -37,7 +37,9 @@ export default ({ plot, camera, ground, viewport }, cause) => {
   }
 
   // A Web Mercator metre is cos(latitude) = 1 / cosh(y / R) metres on the ground.
-  ground.end = (x.end - x.start) / Math.cosh((y.start + y.end) / 2 / EARTH_RADIUS)
+  scale_bar.visible = true
+  scale_bar.range.end = (x.end - x.start) / Math.cosh((y.start + y.end) / 2 / EARTH_RADIUS)
+  // Bokeh reports only the moves that its own tools make, and HoloViews' RangeXY stream needs them all.
   clearTimeout(plot.view.timer)
-  plot.view.timer = setTimeout(() => (viewport.tags = [x.start, y.start, x.end, y.end, width, height]), REST_MS)
+  plot.view.timer = setTimeout(() => index.find_one(plot)?.trigger_ranges_update_event(), REST_MS)
 }

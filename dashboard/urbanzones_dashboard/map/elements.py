@@ -1,0 +1,56 @@
+"""What the map's GeoViews layers have in common, and a stream for clicks."""
+
+from typing import Any, ClassVar
+
+import geoviews.plotting.bokeh  # noqa: F401  It registers the plots of GeoViews' elements.
+import holoviews as hv
+import param
+from cartopy.crs import GOOGLE_MERCATOR
+from holoviews.plotting.bokeh.callbacks import Callback
+
+
+def layer(kind: type[hv.Element], name: str, data: Any, *, level: str = "overlay", **options: Any) -> Any:
+    """Make a layer from data in Web Mercator. Call it on the event loop: HoloViews' options are global.
+
+    Parameters
+    ----------
+    kind : type
+        A GeoViews element, such as `gv.Points`.
+    name : str
+        The layer's label, and the name of its Bokeh data source.
+    data
+        Anything that `kind` accepts.
+    level : str
+        Bokeh's render level. "overlay" lies above the zones on a canvas of its own, which a new colouring
+        does not repaint.
+    **options
+        HoloViews' options for the element.
+    """
+
+    def finish(plot: Any, element: hv.Element) -> None:
+        skip_projection(plot, element)
+        plot.handles["source"].name, plot.handles["glyph_renderer"].level = name, level
+
+    hooks = [finish, *options.pop("hooks", [])]
+    element = kind(data, ["x", "y"], crs=GOOGLE_MERCATOR, label=name)
+    return element.opts(hooks=hooks, default_tools=[], apply_ranges=False, show_legend=False, **options)
+
+
+def skip_projection(plot: Any, element: hv.Element | hv.Overlay) -> None:
+    """A hook that stops GeoViews from projecting each update from Web Mercator to Web Mercator."""
+    plot.geographic = False
+
+
+class Click(hv.streams.Tap):
+    """HoloViews' `Tap`, which also says whether Shift was held."""
+
+    shift = param.Boolean(False, constant=True)
+
+
+class _ClickCallback(Callback):
+    models: ClassVar = ["plot"]
+    on_events: ClassVar = ["tap"]
+    attributes: ClassVar = {"x": "cb_obj.x", "y": "cb_obj.y", "shift": "cb_obj.modifiers.shift"}
+
+
+hv.streams.Stream._callbacks["bokeh"][Click] = _ClickCallback  # HoloViews' registry of linked streams.

@@ -1,0 +1,97 @@
+"""The adapter that draws the zones. It sends their geometry once, so a new colouring costs only its colours.
+
+A `gv.Polygons` layer sends two arrays for each zone, and sends them again for each colouring and selection.
+Here all vertices travel as two arrays, and a zone is a slice of them.
+"""
+
+from typing import Any
+from weakref import WeakSet
+
+import numpy as np
+from bokeh import models
+from bokeh.core.properties import expr
+from bokeh.models.glyphs import Patches
+
+from urbanzones.views.colourings import Colouring
+from urbanzones.views.colours import INK, MUTED
+from urbanzones_dashboard.map.outlines import Outlines
+
+LAND = "#f1f1ee"
+TOOLTIP = f'<b>@value</b><br><span style="color: {MUTED}">Zone @id</span>'
+
+# `subarray` fails on BokehJS's own array classes, so the slices come from a plain view of their memory.
+_SLICES = """
+const {buffer, byteOffset, length} = geometry.data[axis], plain = new Float64Array(buffer, byteOffset, length)
+return Array.from(this.data.start, (start, row) => plain.subarray(start, this.data.end[row]))
+"""
+
+
+class Columns:
+    """A table that is copied to each place where the map is displayed. Only changed columns are sent."""
+
+    def __init__(self, name: str, *columns: str) -> None:
+        self.name = name
+        self.data: dict[str, Any] = {column: [] for column in columns}
+        self._sources: WeakSet[models.ColumnDataSource] = WeakSet()
+
+    def source(self) -> models.ColumnDataSource:
+        """Make a Bokeh data source that follows the table."""
+        self._sources.add(source := models.ColumnDataSource(dict(self.data), name=self.name))
+        return source
+
+    def update(self, **columns: Any) -> None:
+        if new := {name: new for name, new in columns.items() if not np.array_equal(new, self.data[name])}:
+            self.data |= new
+            for source in self._sources:
+                source.data.update(new)
+
+
+class ZoneLayer:
+    """The coloured zones, a veil over those that are not selected, and an outline around those that are."""
+
+    def __init__(self, name: str) -> None:
+        self.outlines: Outlines | None = None
+        self._starts, self._opacity = np.zeros(1, np.int32), 1.0
+        self._geometry = Columns(f"{name}-geometry", "x", "y")
+        self._zones = Columns(f"{name}-zones", "start", "end", "alpha", "id", "colour", "value")
+        self._faded = Columns(f"{name}-faded", "start", "end", "alpha")
+        self._outlined = Columns(f"{name}-outlined", "start", "end", "alpha")
+
+    def add_to(self, figure: Any) -> None:
+        """Add the layer's glyphs and its tooltip to a Bokeh figure."""
+        geometry, outlined = self._geometry.source(), self._outlined.source()
+        xs, ys = (models.CustomJSExpr(args={"geometry": geometry, "axis": a}, code=_SLICES) for a in "xy")
+
+        def add(source: models.ColumnDataSource, level: str, **style: Any) -> Any:
+            glyph = Patches(xs=expr(xs), ys=expr(ys), line_join="round", fill_alpha="alpha", **style)
+            return figure.add_glyph(source, glyph, level=level)
+
+        zones = add(self._zones.source(), "glyph", fill_color="colour", line_color="white", line_width=0.5)
+        add(self._faded.source(), "glyph", fill_color=LAND, line_color=None)
+        add(outlined, "overlay", fill_color=None, line_color="white", line_width=5)
+        add(outlined, "overlay", fill_color=None, line_color=INK, line_width=2)
+        hover = models.HoverTool(renderers=[zones], tooltips=TOOLTIP, attachment="below", visible=False)
+        hover.point_policy = "follow_mouse"
+        figure.add_tools(hover)
+
+    def show(self, outlines: Outlines, colouring: Colouring) -> None:
+        columns = {"colour": colouring.colours.tolist(), "value": colouring.values.tolist()}
+        if outlines is not self.outlines:
+            self.mark(np.empty(0, int))
+            self.outlines, self._starts = outlines, outlines.paths.starts
+            self._geometry.update(x=outlines.paths.x, y=outlines.paths.y)
+            columns |= self._slices(np.arange(len(outlines.ids)), self._opacity) | {"id": outlines.ids}
+        self._zones.update(**columns)
+
+    def mark(self, rows: np.ndarray, *, alone: bool = False) -> None:
+        others = np.setdiff1d(np.arange(len(self._starts) - 1), rows) if len(rows) else rows
+        self._faded.update(**self._slices(others, 0.85 if alone else 0.5))
+        self._outlined.update(**self._slices(rows[:0] if alone else rows, 1))
+
+    def set_opacity(self, opacity: float) -> None:
+        self._opacity = opacity
+        self._zones.update(alpha=np.full(len(self._starts) - 1, opacity, np.float32))
+
+    def _slices(self, rows: np.ndarray, opacity: float) -> dict[str, Any]:
+        alpha = np.full(len(rows), opacity, np.float32)
+        return {"start": self._starts[rows], "end": self._starts[rows + 1] - 1, "alpha": alpha}
