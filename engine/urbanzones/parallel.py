@@ -16,7 +16,11 @@ R = TypeVar("R")
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
-    """Compile with numba, cached on disk: `@kernel` or `@kernel(fastmath=True)`."""
+    """Compile with numba and cache the code on disk: `@kernel` or `@kernel(fastmath=True)`.
+
+    Numba recompiles only when the kernel's own file changes. So every kernel, intrinsic and constant that it
+    uses must be defined in that file, which a test checks.
+    """
     options["no_cfunc_wrapper"] = True  # No kernel is called from C, and the wrapper slows compiling.
     compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
     return compile_ if function is None else compile_(function)
@@ -28,7 +32,7 @@ def thread_count() -> int:
 
 
 def thread_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """`map` on threads, in order. The calls can report progress and be cancelled like their caller."""
+    """Run `map` on threads, in order. The calls report progress and are cancelled like their caller."""
     items = list(items)
     workers = min(thread_count(), len(items))
     if workers <= 1:

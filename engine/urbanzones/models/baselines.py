@@ -1,19 +1,30 @@
-"""The baselines that take a zone as a bag of POIs: category shares and plain LDA."""
+"""The baselines that treat a zone as a bag of POIs: category shares and plain LDA."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from urbanzones.models.embeddings.vectors import zone_counts
+from urbanzones.messages import Message
+from urbanzones.models.counts import zone_counts
 from urbanzones.models.topics.estimator import check_tokens
 from urbanzones.models.topics.topics import Topics, trace_series, word_table
-from urbanzones.parallel import kernel
 from urbanzones.progress import step
 
 
 def category_shares(categories: pd.Series, zone_of: np.ndarray, n_zones: int) -> np.ndarray:
-    """Zones × categories: each category's share of the zone's POIs, and zeros for a zone without any."""
+    """Compute each category's share of each zone's POIs.
+
+    Parameters
+    ----------
+    categories, zone_of, n_zones
+        Each POI's category (a categorical Series), each POI's zone row or -1, and the number of zones.
+
+    Returns
+    -------
+    numpy.ndarray
+        Zones × categories. A zone without POIs has zeros.
+    """
     counts = zone_counts(categories, zone_of, n_zones).toarray()
     return counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
@@ -34,16 +45,16 @@ def lda_topics(
     spans = [slice(counts.indptr[row], counts.indptr[row + 1]) for row in rows]
     documents = [list(zip(counts.indices[s].tolist(), counts.data[s].tolist(), strict=True)) for s in spans]
     passes = int(np.clip(20_000 // len(rows), 3, 20))
-    with step("Fitting LDA", (passes + 1) * len(rows)) as running:
+    with step(Message("Fitting LDA"), (passes + 1) * len(rows)) as running:
 
-        class Watched(list):
+        class ReportingCorpus(list):
             def __iter__(self) -> Iterator[list]:
                 for document in documents:
                     yield document
                     running.advance()
 
         model = LdaModel(
-            Watched(documents),
+            ReportingCorpus(documents),
             num_topics=n_topics,
             id2word={code: str(code) for code in range(counts.shape[1])},
             chunksize=128,
@@ -55,33 +66,26 @@ def lda_topics(
             dtype=np.float64,
         )
         weights = np.tile(model.alpha, (n_zones, 1))
-        for row, document in zip(rows, Watched(), strict=True):
+        for row, document in zip(rows, ReportingCorpus(), strict=True):
             weights[row] = model.inference([document])[0][0]
     zone_topics = weights / weights.sum(axis=1, keepdims=True)
     topic_words = word_table(model.get_topics(), categories.cat.categories)
     inside = zone_of >= 0
     poi_topics = np.full(len(zone_of), -1, dtype=np.int32)
-    codes = categories.cat.codes.to_numpy(np.int64)[inside]
-    poi_topics[inside], likelihood = _likeliest(
-        zone_topics, np.ascontiguousarray(topic_words.T), zone_of[inside].astype(np.int64), codes
-    )
+    codes = categories.cat.codes.to_numpy()[inside]
+    poi_topics[inside], likelihood = _likeliest(zone_topics, topic_words.to_numpy(), zone_of[inside], codes)
     prevalence = counts.sum(axis=1) @ zone_topics / len(codes)
-    trace = trace_series({passes: likelihood / len(codes)})
+    trace = trace_series({passes: likelihood})
     return Topics(zone_topics, topic_words, poi_topics, zone_of, prevalence, trace, counts)
 
 
-@kernel
 def _likeliest(
-    zone_topics: np.ndarray, word_topics: np.ndarray, zones: np.ndarray, words: np.ndarray
+    zone_topics: np.ndarray, topic_words: np.ndarray, zones: np.ndarray, words: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """For each POI the k with the greatest θ_zk φ_kw, and over all of them Σ log Σ_k θ_zk φ_kw."""
-    topics, likelihood = np.zeros(len(words), dtype=np.int32), 0.0
-    for poi in range(len(words)):
-        best = total = 0.0
-        for k in range(zone_topics.shape[1]):
-            weight = zone_topics[zones[poi], k] * word_topics[words[poi], k]
-            total += weight
-            if weight > best:
-                best, topics[poi] = weight, k
-        likelihood += np.log(total)
-    return topics, likelihood
+    """Return each POI's topic k of greatest θ_zk φ_kw, and the mean of log Σ_k θ_zk φ_kw over the POIs."""
+    topics, best, total = np.zeros((3, len(words)))
+    for k in range(len(topic_words)):  # A POIs × topics table could be too large.
+        weight = zone_topics[:, k][zones] * topic_words[k][words]
+        topics[weight > best] = k
+        best, total = np.maximum(best, weight), total + weight
+    return topics, np.log(total).mean()

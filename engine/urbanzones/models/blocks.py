@@ -4,9 +4,9 @@ import numpy as np
 
 
 def spatial_blocks(centres: np.ndarray, count: int, *, seed: int) -> np.ndarray:
-    """Each point's block, of at most `count` whose sizes differ by one at most.
+    """Assign each point to one of at most `count` compact blocks, whose sizes differ by one at most.
 
-    The points are cut in two across their longer side, again and again. The seed turns the axes.
+    The points are split in two along their longer axis, recursively. The seed rotates the axes.
     """
     angle = np.random.default_rng(seed).uniform(0, np.pi)
     turned = centres @ np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])

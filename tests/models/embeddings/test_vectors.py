@@ -5,7 +5,8 @@ from scipy.spatial import KDTree
 
 from urbanzones import InputError
 from urbanzones.errors import Cancelled
-from urbanzones.models.embeddings.vectors import nearest, project, zone_counts, zone_means
+from urbanzones.models.counts import zone_counts
+from urbanzones.models.embeddings.vectors import nearest, project, zone_means
 from urbanzones.progress import Monitor
 
 VECTORS = pd.DataFrame([[0, 2], [4, 0], [3, 4], [0, 0]], index=["park", "bar", "cafe", "lone"], dtype=float)

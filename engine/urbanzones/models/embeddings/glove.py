@@ -11,29 +11,36 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from urbanzones.errors import InputError
+from urbanzones.messages import Message
 from urbanzones.parallel import kernel
 from urbanzones.progress import step
 
-_START_SCALE = 0.02
-"""Vectors start small, so that one with few pairs ends near the average and not at a random place."""
-_BIAS_PACE = 0.03
-"""J is steeper along a bias than along a coordinate, by one over the coordinates' mean square."""
-_PATIENCE = 10
-_MEMORY = 6
-_LANES = 16
+# The optimiser's settings were set by hand.
+_START_SCALE = 0.02  # vectors start small, so that one with few pairs ends near the average
+_BIAS_STEP = 0.03  # scales a bias's step, because J is much steeper along a bias than along a coordinate
+_PATIENCE = 10  # the iterations over which the gain is compared with `tolerance`
+_MEMORY = 6  # the steps that L-BFGS remembers
+_LANES = 16  # the float32 values in the widest SIMD register
 
 
 class GloVe(BaseEstimator):
     """Category vectors v and biases b that minimise J = Σᵢⱼ f(Xᵢⱼ) (vᵢ·vⱼ + bᵢ + bⱼ − log Xᵢⱼ)².
 
-    f(x) = min(1, x / x_max) ** power. This is the form of the road-network GloVe paper. With `two_sets`,
-    columns have vectors and biases of their own, as in the original GloVe, and the two vectors are added.
-    Fitting stops after `iterations`, or once ten of them lower J by less than `tolerance` times what biases
-    alone leave of it. Going on from there fits the noise in small counts, and zones cluster no better.
+    After a fit, `vectors_` is categories × dimensions, `loss_` is J, and `losses_` is J at the start and
+    after each iteration. The vectors are centred, and a category that has no pair gets zero.
 
-    `vectors_` is category × dimension, `loss_` is J, and `losses_` is J at the start and after each
-    iteration. Biases can absorb a shift of all vectors, so the vectors are centred. A category that has no
-    pair gets the centre, zero.
+    Parameters
+    ----------
+    dimensions, x_max, power
+        The length of a vector, and the weights f(x) = min(1, x / x_max) ** power. The defaults are those of
+        the road-network GloVe paper.
+    iterations, tolerance
+        Fitting stops after `iterations`, or when ten of them lower J by less than `tolerance` times its value
+        with biases alone. Going further fits the noise in small counts.
+    random_state : int
+        The seed of the starting vectors.
+    two_sets : bool
+        Give the columns vectors and biases of their own, as the original GloVe does, and add the two vectors.
     """
 
     def __init__(
@@ -61,7 +68,9 @@ class GloVe(BaseEstimator):
         if len(counts) != counts.shape[1] or not (np.isfinite(counts) & (counts >= 0)).all():
             raise InputError("GloVe needs a square table of counts, none of them negative or missing.")
         if self.dimensions < 1 or self.x_max <= 0:
-            raise InputError(f"dimensions and x_max must be positive, not {self.dimensions}, {self.x_max}.")
+            raise InputError(
+                "dimensions and x_max must be positive, not {given}.", given=(self.dimensions, self.x_max)
+            )
         objective = Objective.of(counts, self.x_max, self.power, two_sets=self.two_sets)
         mass = objective.mass()
 
@@ -71,10 +80,10 @@ class GloVe(BaseEstimator):
         start[:, : self.dimensions] = noise * (mass > 0)[:, None]
         start[:, -1] = objective.best_biases()
         scaling = np.ones_like(start) / np.where(mass > 0, mass, 1)[:, None]
-        scaling[:, -1] *= _BIAS_PACE
+        scaling[:, -1] *= _BIAS_STEP
 
         self.losses_: list[float] = []
-        with step("Learning category vectors") as running:
+        with step(Message("Learning category vectors")) as running:
             for loss, rows in islice(_descend(objective, start, scaling), self.iterations + 1):  # noqa: B007
                 self.losses_.append(loss)
                 running.advance()
@@ -150,7 +159,7 @@ def _loss_and_gradient(
     Only counts over zero are visited. No BLAS is used, whose sums may depend on its number of threads.
     """
     gradient, of_biases = np.zeros_like(vectors), np.zeros(len(biases))
-    pull = np.empty(len(left), vectors.dtype)
+    slopes = np.empty(len(left), vectors.dtype)
     loss = 0.0
     for k in range(len(left)):
         i, j = left[k], right[k]
@@ -159,15 +168,15 @@ def _loss_and_gradient(
             dot += vectors[i, d] * vectors[j, d]
         residual = dot - target[k]
         loss += weight[k] * residual * residual
-        pull[k] = 2 * weight[k] * residual
+        slopes[k] = 2 * weight[k] * residual
     for k in range(len(left)):
-        i, j, force = left[k], right[k], pull[k]
-        of_biases[i] += force
-        of_biases[j] += force
+        i, j, slope = left[k], right[k], slopes[k]
+        of_biases[i] += slope
+        of_biases[j] += slope
         for d in range(vectors.shape[1]):
-            gradient[i, d] += force * vectors[j, d]
+            gradient[i, d] += slope * vectors[j, d]
         for d in range(vectors.shape[1]):
-            gradient[j, d] += force * vectors[i, d]
+            gradient[j, d] += slope * vectors[i, d]
     for i in range(len(biases)):
         gradient[i, -1] = of_biases[i]
     return loss, gradient
@@ -178,8 +187,8 @@ def _descend(
 ) -> Iterator[tuple[float, np.ndarray]]:
     """The loss and the parameters along a preconditioned L-BFGS descent, for as long as the loss falls.
 
-    `scaling` estimates the inverse Hessian's diagonal, so rare and common categories learn at one pace.
-    SciPy's L-BFGS takes none, works in double precision, and sums through BLAS.
+    `scaling` estimates the inverse Hessian's diagonal, so rare and common categories converge equally fast.
+    SciPy's L-BFGS takes no preconditioner, works in double precision, and sums through BLAS.
     """
     scaling = scaling.astype(x.dtype)
     history: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=_MEMORY)
@@ -188,12 +197,12 @@ def _descend(
     while True:
         yield loss, x
         direction, shares = -gradient, []
-        for moved, turned, curvature in reversed(history):
-            shares.append(_dot(moved, direction) / curvature)
-            direction -= shares[-1] * turned
+        for change, gradient_change, curvature in reversed(history):
+            shares.append(_dot(change, direction) / curvature)
+            direction -= shares[-1] * gradient_change
         direction *= size * scaling
-        for moved, turned, curvature in history:
-            direction += (shares.pop() - _dot(turned, direction) / curvature) * moved
+        for change, gradient_change, curvature in history:
+            direction += (shares.pop() - _dot(gradient_change, direction) / curvature) * change
         for _ in range(20):
             new_loss, new_gradient = objective(x + direction)
             if new_loss < loss + 1e-4 * min(_dot(gradient, direction), 0):
@@ -201,11 +210,11 @@ def _descend(
             direction *= 0.4
         else:
             return
-        turned = new_gradient - gradient
-        if (curvature := _dot(direction, turned)) > 1e-20:
-            history.append((direction, turned, curvature))
-            size = curvature / _dot(turned, scaling * turned)
-        else:  # still leaving the saddle at zero, where longer steps pay
+        gradient_change = new_gradient - gradient
+        if (curvature := _dot(direction, gradient_change)) > 1e-20:
+            history.append((direction, gradient_change, curvature))
+            size = curvature / _dot(gradient_change, scaling * gradient_change)
+        else:  # The descent is still near the saddle point at zero, where longer steps are better.
             history.clear()
             size *= 2
         x, loss, gradient = x + direction, new_loss, new_gradient

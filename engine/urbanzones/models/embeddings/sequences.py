@@ -1,13 +1,14 @@
-"""Each zone's POIs as one short path, and what the sequence baselines learn from such paths."""
+"""Each zone's POIs as a sequence along a short path, and the baselines that learn from such sequences."""
 
 import numpy as np
 import pandas as pd
 
-from urbanzones.models.topics.chain import count_pairs
+from urbanzones.messages import Message
+from urbanzones.models.counts import cross_counts
 from urbanzones.parallel import kernel
 from urbanzones.progress import checkpoint, step
 
-_LONGEST_PIECE = 2_000
+_LONGEST_PIECE = 2_000  # bounds the quadratic time of one path
 _LONGEST_SENTENCE = 10_000  # gensim drops the words after these
 
 
@@ -15,7 +16,7 @@ def poi_sequences(xy: np.ndarray, zone_of: np.ndarray) -> list[np.ndarray]:
     """For each zone with POIs, their rows along a greedy shortest path.
 
     The path starts as the two POIs farthest apart, and each other one goes where it adds least length.
-    That is quadratic, so a zone over 2,000 POIs is halved until it is not, and the pieces' paths are joined.
+    That takes quadratic time, so a zone is cut into pieces of at most 2,000 POIs, whose paths are joined.
     """
     rows = np.flatnonzero(zone_of >= 0)
     rows = rows[np.lexsort((xy[rows, 1], xy[rows, 0], zone_of[rows]))]
@@ -98,7 +99,7 @@ def word2vec_vectors(
         )
         calls = [[sentences[i] for i in part] for part in parts if len(part)] * passes
         rates = np.linspace(model.alpha, model.min_alpha, len(calls) + 1)
-        with step("Training Word2Vec", len(calls)) as running:
+        with step(Message("Training Word2Vec"), len(calls)) as running:
             for call, start, end in zip(calls, rates, rates[1:], strict=False):
                 model.train(call, total_examples=len(call), epochs=1, start_alpha=start, end_alpha=end)
                 running.advance()
@@ -115,5 +116,5 @@ def sequence_pairs(categories: pd.Series, sequences: list[np.ndarray], *, window
         owner = np.repeat(np.arange(len(sequences)), [len(rows) for rows in sequences])
         for gap in range(1, window + 1):
             same = owner[gap:] == owner[:-gap]
-            counts += count_pairs(codes[:-gap][same], codes[gap:][same], (len(names), len(names)))
+            counts += cross_counts(codes[:-gap][same], codes[gap:][same], (len(names), len(names)))
     return pd.DataFrame(counts + counts.T, index=names, columns=names)

@@ -1,21 +1,14 @@
-"""What is done with category vectors: zones as their means, nearest categories, and t-SNE."""
+"""Uses of category vectors: the mean vector of a zone, the nearest categories, and t-SNE."""
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from urbanzones.errors import InputError
+from urbanzones.messages import Message
+from urbanzones.models.counts import zone_counts
 from urbanzones.progress import step
 
-_EXAGGERATED, _PLAIN = 125, 375
-"""t-SNE's iterations with and without early exaggeration."""
-
-
-def zone_counts(categories: pd.Series, zone_of: np.ndarray, n_zones: int) -> csr_array:
-    """The number of POIs of each category in each zone: zones × categories."""
-    inside = zone_of >= 0
-    cells = (zone_of[inside].astype(np.int32), categories.cat.codes.to_numpy()[inside].astype(np.int32))
-    return csr_array((np.ones(inside.sum(), int), cells), shape=(n_zones, len(categories.cat.categories)))
+_EXAGGERATED, _PLAIN = 125, 375  # t-SNE's iterations with and without early exaggeration; set by hand
 
 
 def zone_means(vectors: pd.DataFrame, categories: pd.Series, zone_of: np.ndarray, n_zones: int) -> np.ndarray:
@@ -27,9 +20,9 @@ def zone_means(vectors: pd.DataFrame, categories: pd.Series, zone_of: np.ndarray
 
 
 def nearest(vectors: pd.DataFrame, category: str, n: int = 10) -> pd.Series:
-    """The cosine similarity of the `n` categories most like one. A zero vector is like nothing."""
+    """Return the `n` categories of highest cosine similarity to one. Zero vectors are left out."""
     if category not in vectors.index:
-        raise InputError(f"No POI has the category {category!r}. Choose one of the city's categories.")
+        raise InputError("No POI has the category '{name}'. Choose one of the city's.", name=category)
     norms = np.linalg.norm(vectors, axis=1)
     units = vectors[norms > 0].div(norms[norms > 0], axis=0)
     if category not in units.index:
@@ -40,7 +33,7 @@ def nearest(vectors: pd.DataFrame, category: str, n: int = 10) -> pd.Series:
 def project(vectors: np.ndarray, *, dimensions: int = 2, seed: int = 0) -> np.ndarray:
     """Lay rows out in two or three dimensions by t-SNE. Equal rows land on one spot.
 
-    A handful of rows has no neighbourhoods to keep, and gets its principal components.
+    Fewer than ten distinct rows are too few for t-SNE, and get their principal components instead.
     """
     distinct, row = np.unique(np.asarray(vectors, float), axis=0, return_inverse=True)
     layout = np.zeros((len(distinct), dimensions))
@@ -53,7 +46,7 @@ def project(vectors: np.ndarray, *, dimensions: int = 2, seed: int = 0) -> np.nd
 
     from openTSNE import TSNE
 
-    with step("Laying out the embedding", _EXAGGERATED + _PLAIN) as running:
+    with step(Message("Laying out the embedding"), _EXAGGERATED + _PLAIN) as running:
         # Rounding hides the last digits, which may depend on the linear algebra library's threads.
         start = np.round(layout / layout[:, 0].std(), 3)
         start += np.random.default_rng(seed).normal(0, 0.01, start.shape)

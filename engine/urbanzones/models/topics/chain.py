@@ -5,19 +5,19 @@ from itertools import pairwise
 
 import numpy as np
 
+from urbanzones.models.counts import cross_counts
 from urbanzones.models.topics.priors import Histogram
-from urbanzones.models.topics.roulette import topic_rows
-from urbanzones.models.topics.sweep import Sweeper
+from urbanzones.models.topics.sweep import Sweeper, topic_rows
 from urbanzones.parallel import kernel, thread_count
 
 _PARTS_FROM = {1: 0, 2: 60_000, 4: 600_000}
-"""How many parts are sampled side by side, from how many tokens on."""
+"""The number of tokens from which a corpus is sampled in 1, 2 or 4 parallel parts. Set by hand."""
 
 
 class Chain:
     """Tokens with a word and a document each. `topics` and `documents` are in the order given.
 
-    With `fixed`, a words × topics table of counts, the topics are held and only the tokens' are drawn.
+    With `fixed`, a words × topics table of counts, the topics stay fixed while the tokens are redrawn.
     """
 
     def __init__(
@@ -34,12 +34,12 @@ class Chain:
         self.words, self.alpha, self.beta, self.rng = words.astype(np.uint32), alpha, beta, rng
         topics = rng.integers(len(alpha), size=len(words), dtype=np.uint16)
         self._word_topics = topic_rows(n_words, len(alpha))
-        self.word_topics[:] = count_pairs(words, topics, (n_words, len(alpha))) if fixed is None else fixed
+        self.word_topics[:] = cross_counts(words, topics, (n_words, len(alpha))) if fixed is None else fixed
         self._totals = self.word_topics.sum(axis=0)
         n_parts = max(parts for parts, least in _PARTS_FROM.items() if len(words) >= least)
         self.learns = fixed is None
         self._sweepers = [Sweeper(p, n_parts, len(alpha), learns=self.learns) for p in range(n_parts)]
-        self._part_of = _deal(np.bincount(words), n_parts)[words]
+        self._part_of = _balanced_parts(np.bincount(words), n_parts)[words]
         self.arrange(documents, topics)
 
     def arrange(self, documents: np.ndarray, topics: np.ndarray) -> None:
@@ -50,7 +50,7 @@ class Chain:
         self._order, starts = counting_sort(self.documents * n_parts + self._part_of, n_keys)
         self._starts = starts[::n_parts].copy()
         cuts = n_parts * np.searchsorted(self._starts, np.linspace(0, len(documents), n_parts + 1))
-        self._shares = [starts[first : last + 1] for first, last in pairwise(cuts)]
+        self._document_ranges = [starts[first : last + 1] for first, last in pairwise(cuts)]
         self._words, self._topics = self.words[self._order], topics[self._order]
 
     @property
@@ -64,11 +64,11 @@ class Chain:
         return self._word_topics[:, : len(self.alpha)]
 
     def sweep(self, times: int = 1, *, least_beta: float = 0.0) -> None:
-        """Redraw every token's topic, so many times, with β raised to `least_beta`.
+        """Redraw every token's topic `times` times, with β raised to at least `least_beta`.
 
-        A large corpus is cut into n shares of documents and n parts of the vocabulary. The n blocks on a
-        diagonal have no document and no word in common, so they run side by side. Only the topics' totals
-        are shared, and a block learns of the others' changes to them after each diagonal.
+        A large corpus is cut into n ranges of documents and n parts of the vocabulary. The n blocks on a
+        diagonal have no document and no word in common, so they run in parallel. They share only the topics'
+        totals, which are brought up to date after each diagonal.
         """
         n = len(self._sweepers)
         seeds = self.rng.bit_generator.random_raw((1, 1, times) if n == 1 else (times * n, n, 1))
@@ -76,7 +76,7 @@ class Chain:
 
         def run_blocks(thread: int, shift: int, seeds: np.ndarray) -> None:
             for part in range(thread, n, threads):
-                sweeper, starts = self._sweepers[part], self._shares[(part + shift) % n]
+                sweeper, starts = self._sweepers[part], self._document_ranges[(part + shift) % n]
                 sweeper.prepare(self._totals, self.alpha)
                 sweeper.sweep(starts, self._words, self._topics, self._word_topics, beta, seeds[part])
 
@@ -101,14 +101,8 @@ class Chain:
         return joint / len(self.words)
 
 
-def count_pairs(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """A table of how often each (row, column) occurs."""
-    cells = rows.astype(np.intp) * shape[1] + columns
-    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
-
-
-def _deal(counts: np.ndarray, n_parts: int) -> np.ndarray:
-    """A part for each word, so that the parts hold about as many tokens: the commonest go first."""
+def _balanced_parts(counts: np.ndarray, n_parts: int) -> np.ndarray:
+    """Assign each word to a part, commonest words first, so that the parts hold about as many tokens."""
     parts, loads = np.zeros(len(counts), dtype=np.uint8), [0] * n_parts
     for word in np.argsort(-counts, kind="stable"):
         parts[word] = lightest = loads.index(min(loads))
@@ -118,7 +112,7 @@ def _deal(counts: np.ndarray, n_parts: int) -> np.ndarray:
 
 @kernel
 def counting_sort(keys: np.ndarray, n_keys: int) -> tuple[np.ndarray, np.ndarray]:
-    """The stable order of small whole numbers, in linear time, and where each one's run starts and ends."""
+    """Return the stable sort order of small integers, in linear time, and where each value's run starts."""
     starts = np.zeros(n_keys + 2, dtype=np.uint32)
     for key in keys:
         starts[key + 2] += 1

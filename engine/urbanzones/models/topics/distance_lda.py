@@ -11,7 +11,7 @@ from urbanzones.models.topics.run import Corpus
 from urbanzones.parallel import kernel
 from urbanzones.progress import checkpoint
 
-_SPACINGS = (1.0, 1e7)
+_SPACINGS = (1.0, 1e7)  # the least and the greatest distance between nodes, in metres
 _CORNERS = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
 
 
@@ -25,6 +25,7 @@ class DistanceLDA(GibbsEstimator):
 
     A zone's features are the mean θ of its POIs' nodes, each POI weighted by one over the density around it:
     as in spatial LDA, a thinly occupied place counts as much as a crowded one.
+    The parameters are those of `SpatialLDA`, without `linkage`.
     """
 
     def _corpus(self, categories: pd.Series, xy: np.ndarray, zone_of: np.ndarray, n_zones: int) -> Corpus:

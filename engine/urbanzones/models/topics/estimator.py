@@ -1,4 +1,4 @@
-"""What the two spatial topic models share as estimators."""
+"""The base class of the two spatial topic models."""
 
 import time
 from numbers import Integral, Real
@@ -12,27 +12,26 @@ from sklearn.utils.validation import check_is_fitted
 
 from urbanzones.city import coordinates
 from urbanzones.errors import InputError
+from urbanzones.io.loading import load_city
 from urbanzones.limits import check_limit
+from urbanzones.messages import Message, Setting
 from urbanzones.models.topics.chain import Chain
 from urbanzones.models.topics.run import Corpus, Run
 from urbanzones.progress import step
+from urbanzones.space.zones.zoning import assign
 
 MAX_TOPICS = 1000
-MAX_TOKENS = 2**24
-"""The counts are float32, which holds whole numbers up to here."""
+MAX_TOKENS = 2**24  # the counts are float32, which holds whole numbers up to here
 
 Prior = float | Literal["auto"]
 
-_FIRST_ALPHA, _FIRST_BETA = 0.1, 0.01
+_FIRST_ALPHA, _FIRST_BETA = 0.1, 0.01  # where learned priors start: the customary values for LDA
 _SECONDS_BETWEEN_REPORTS = 0.25
-_TRANSFORM_SWEEPS = 200
+_TRANSFORM_SWEEPS = 200  # set by hand
 
 
 class GibbsEstimator(BaseEstimator):
-    """Fits topics to the corpus that a subclass makes of a city.
-
-    After a fit, `topics_` holds the results (see `Topics`), and `alpha_` and `beta_` the priors.
-    """
+    """Fits topics by Gibbs sampling. A subclass says how a city's POIs form documents."""
 
     def __init__(
         self,
@@ -55,23 +54,31 @@ class GibbsEstimator(BaseEstimator):
         raise NotImplementedError
 
     def fit(self, pois: Any, zones: Any) -> Self:
-        """Learn topics from points with a `category` and from polygons: frames in any CRS, or files."""
+        """Learn the topics. The arguments are those of `fit_transform`."""
         return self.fit_points(*_arrays(pois, zones))
 
     def fit_transform(self, pois: Any, zones: Any) -> np.ndarray:
-        """Fit, and give zones × topics: a row for every zone, in their order."""
+        """Learn the topics, and return each zone's topic shares.
+
+        Parameters
+        ----------
+        pois, zones : GeoDataFrame or path
+            Points with a `category`, and polygons, in any CRS.
+
+        Returns
+        -------
+        numpy.ndarray
+            Zones × topics, with a row for every zone in the given order.
+        """
         return self.fit(pois, zones).topics_.zone_topics
 
     def fit_points(self, categories: pd.Series, xy: np.ndarray, zone_of: np.ndarray, n_zones: int) -> Self:
-        """`fit` on prepared arrays: per POI its category, metric position and zone row (-1 for none)."""
+        """Fit on each POI's category, position in metres, and zone row (-1 outside the zones)."""
         self._check(zone_of)
         return self._start(self._corpus(categories, xy, zone_of, n_zones))
 
     def resume(self, iterations: int | None = None) -> Self:
-        """Go on, after a cancelled or a finished fit, to `iterations` sweeps in all.
-
-        The result is that of an unbroken run.
-        """
+        """Continue a cancelled or finished fit to `iterations` sweeps, with the result of an unbroken run."""
         check_is_fitted(self, "run_")
         if iterations is not None:
             _check_count("iterations", iterations)
@@ -116,10 +123,17 @@ class GibbsEstimator(BaseEstimator):
         _check_count("n_topics", self.n_topics, most=MAX_TOPICS)
         _check_count("iterations", self.iterations)
         if not (isinstance(self.distance_threshold, Real) and self.distance_threshold >= 0):
-            raise InputError(f"distance_threshold must be 0 m or more, not {self.distance_threshold!r}.")
+            raise InputError(
+                "distance_threshold must be 0 m or more, not {given}.", given=repr(self.distance_threshold)
+            )
         for name, prior in (("alpha", self.alpha), ("beta", self.beta)):
-            if not (isinstance(prior, str | Real) and (prior == "auto" or _is_concentration(prior))):
-                raise InputError(f"{name} must be 'auto' or a number from 1e-6 to 1e6, not {prior!r}.")
+            is_number = isinstance(prior, Real) and 1e-6 <= float(prior) <= 1e6
+            if not (is_number or (isinstance(prior, str) and prior == "auto")):
+                raise InputError(
+                    "{name} must be 'auto' or a number from 1e-6 to 1e6, not {given}.",
+                    name=name,
+                    given=repr(prior),
+                )
         if self.random_state is not None:
             _check_count("random_state", self.random_state, 0, 2**63)
         check_tokens(zone_of)
@@ -130,21 +144,24 @@ def check_tokens(zone_of: np.ndarray) -> None:
     n_tokens = int(np.count_nonzero(zone_of >= 0))
     if n_tokens == 0:
         raise InputError("No POI lies inside a zone. Check that the POIs and the zones cover the same place.")
-    check_limit(n_tokens, MAX_TOKENS, "POIs in a topic model", "Give a smaller boundary.")
-
-
-def _is_concentration(prior: Any) -> bool:
-    return isinstance(prior, Real) and 1e-6 <= float(prior) <= 1e6
+    remedy = Message("Choose a smaller area with {boundary}.", boundary=Setting("boundary"))
+    check_limit(n_tokens, MAX_TOKENS, Message("POIs in a topic model"), remedy)
 
 
 def _check_count(name: str, value: Any, least: int = 1, most: int = 10**9) -> None:
     if not (isinstance(value, Integral) and least <= int(value) <= most):
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+        raise InputError(
+            "{name} must be a whole number from {least} to {most:,}, not {given}.",
+            name=name,
+            least=least,
+            most=most,
+            given=repr(value),
+        )
 
 
 def _sample(run: Run, iterations: int) -> None:
-    """Sweep, and show early topics: at once, then ever more seldom, for a tenth of the time at most."""
-    with step("Sampling topics", iterations) as running:
+    """Run the sweeps. Early topics are reported at growing intervals, in at most a tenth of the time."""
+    with step(Message("Sampling topics"), iterations) as running:
         running.advance(run.sweeps)
         start, due = time.monotonic(), -np.inf
         while run.sweeps < iterations:
@@ -158,10 +175,7 @@ def _sample(run: Run, iterations: int) -> None:
 
 
 def _arrays(pois: Any, zones: Any) -> tuple[pd.Series, np.ndarray, np.ndarray, int]:
-    from urbanzones.io.loading import load_city
-    from urbanzones.space.zones.zoning import assign
-
-    # The reader joins rows of one id and drops empty ones, but a frame's every row must get its result.
+    # The reader joins rows with the same id and drops empty ones, but every row of a frame needs a result.
     is_frame = isinstance(zones, gpd.GeoDataFrame | gpd.GeoSeries)
     if is_frame:
         zones = gpd.GeoDataFrame({"zone_id": range(len(zones))}, geometry=zones.geometry.array)

@@ -1,7 +1,7 @@
 """The Dirichlet-multinomial likelihood and its best prior, from histograms of counts.
 
 log Γ(n + a) - log Γ(a) is the sum of log(a + c) over c < n, and its derivative the sum of 1 / (a + c).
-So both need only how many counts exceed each c, which is far less than the counts themselves.
+So both need only how many counts exceed each c, which is much less data than the counts themselves.
 """
 
 from dataclasses import dataclass
@@ -11,19 +11,22 @@ import numpy as np
 
 from urbanzones.parallel import kernel
 
-_BOUNDS = (1e-5, 1e3)
-_STEPS = 5
+_BOUNDS = (1e-5, 1e3)  # keep a learned prior positive and finite
+_STEPS = 5  # fixed-point steps in each update; set by hand
 
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """Counts in bins (documents or topics) of kinds: `weights` bins hold more than `levels` of `kinds`."""
+    """A summary of counts in bins, such as the tokens of each topic (kind) in each document (bin).
+
+    `weights[i]` bins hold more than `levels[i]` tokens of kind `kinds[i]`, and `lengths[c]` bins hold more
+    than c tokens in all.
+    """
 
     kinds: np.ndarray
     levels: np.ndarray
     weights: np.ndarray
     lengths: np.ndarray
-    """At position c, how many bins hold more than c in all."""
 
     @classmethod
     def of_documents(cls, starts: np.ndarray, topics: np.ndarray, n_topics: int) -> Self:
@@ -38,7 +41,7 @@ class Histogram:
         return cls(np.zeros_like(levels), levels, weights, _exceeding(word_topics.sum(axis=0)))
 
     def log_likelihood(self, prior: np.ndarray, repeats: int = 1) -> float:
-        """Under the prior in which each entry of `prior` stands `repeats` times."""
+        """Return the log-likelihood under the prior in which each entry of `prior` occurs `repeats` times."""
         total = repeats * prior.sum() + np.arange(len(self.lengths))
         gains = self.weights * np.log(prior[self.kinds] + self.levels)
         return float(gains.sum() - (self.lengths * np.log(total)).sum())

@@ -1,4 +1,4 @@
-"""A sampler's run over a city: its schedule, the samples that it keeps, and what they say of the zones."""
+"""One run of the Gibbs sampler on a city: its schedule, the samples that it keeps, and the zones' topics."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from urbanzones.models.embeddings.vectors import zone_counts
-from urbanzones.models.topics.chain import Chain, count_pairs
+from urbanzones.models.counts import cross_counts, zone_counts
+from urbanzones.models.topics.chain import Chain
 from urbanzones.models.topics.topics import Topics, trace_series, word_table
 from urbanzones.parallel import kernel
 
-_DRAWS_AT_ONCE = 1_000_000
-_MOVE_EVERY = 5
+# The schedule is counted in sweeps, and was set by hand.
+_MOVE_EVERY = 5  # tokens may change their documents this often
 _WARM_UP = 50
 _SAMPLE_EVERY = 10
 _SAMPLES = 20
+_DRAWS_AT_ONCE = 1_000_000  # between two chances to cancel
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,17 +29,17 @@ class Corpus:
     documents: np.ndarray
     """Each token's document."""
     weights: np.ndarray
-    """A zone's topics are the mean, under these weights, of those of each token's document."""
+    """A zone's topic shares are the mean of its tokens' document shares, with these weights."""
 
     def move(self, chain: Chain) -> None:
         """Let tokens change their documents between sweeps, in a model where they can."""
 
 
 class Run:
-    """A chain on a corpus. What happens at a sweep depends on its number alone, so a run can stop anywhere.
+    """A chain on a corpus. What happens at a sweep depends only on its number, so a run can stop anywhere.
 
-    During the first 50 sweeps no prior is learned, and β is kept above a floor that falls from 1 to 0.01:
-    under a small β a category can hardly enter a topic that lacks it, so the random start would stick.
+    During the first 50 sweeps no prior is learned, and β is kept above a floor that falls from 1 to 0.01.
+    With a small β a category can hardly enter a topic that lacks it, so the random start would persist.
 
     Results are the mean of up to 20 states, ten sweeps apart, from the second half of the sweeps so far.
     """
@@ -51,11 +52,11 @@ class Run:
         self._zone_counts = zone_counts(corpus.categories, corpus.zone_of, corpus.n_zones)
 
     def advance(self, limit: int) -> None:
-        """Sweep for a moment, and not past sweep number `limit`."""
+        """Run a few sweeps, and stop at sweep number `limit` at the latest."""
         affordable = max(1, _DRAWS_AT_ONCE // len(self.chain.words))
         times = min(limit - self.sweeps, _MOVE_EVERY - self.sweeps % _MOVE_EVERY, affordable)
-        warmth = 0.01 ** (self.sweeps // _MOVE_EVERY * _MOVE_EVERY / _WARM_UP)
-        self.chain.sweep(times, least_beta=warmth if self.chain.learns and self.sweeps < _WARM_UP else 0)
+        least_beta = 0.01 ** (self.sweeps // _MOVE_EVERY * _MOVE_EVERY / _WARM_UP)
+        self.chain.sweep(times, least_beta=least_beta if self.chain.learns and self.sweeps < _WARM_UP else 0)
         self.sweeps += times
         if self.sweeps % _MOVE_EVERY == 0:
             self.corpus.move(self.chain)
@@ -78,10 +79,10 @@ class Run:
             shares = np.bincount(documents, corpus.weights)[documents] / sizes
             np.add.at(zone_topics.ravel(), zones * n_topics + topics, shares)
             prior_weight += np.bincount(zones, corpus.weights / sizes, corpus.n_zones)
-            word_topics += count_pairs(chain.words, topics, (len(word_topics), n_topics))
+            word_topics += cross_counts(chain.words, topics, (len(word_topics), n_topics))
         prior_weight[prior_weight == 0] = 1
         zone_topics += np.outer(prior_weight, chain.alpha)
-        modes = _commonest(np.stack([topics for _, topics in samples]), n_topics) if kept else chain.topics
+        modes = _column_modes(np.stack([topics for _, topics in samples]), n_topics) if kept else chain.topics
         return Topics(
             zone_topics=zone_topics / zone_topics.sum(axis=1, keepdims=True),
             topic_words=word_table(
@@ -101,7 +102,7 @@ class Run:
 
 
 @kernel
-def _commonest(samples: np.ndarray, n_topics: int) -> np.ndarray:
+def _column_modes(samples: np.ndarray, n_topics: int) -> np.ndarray:
     """The mode of each column of samples × tokens."""
     modes, seen = np.empty(samples.shape[1], dtype=np.uint16), np.zeros(n_topics, dtype=np.int32)
     for token in range(samples.shape[1]):

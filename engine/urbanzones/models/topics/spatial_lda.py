@@ -14,11 +14,20 @@ class SpatialLDA(GibbsEstimator):
     """LDA whose documents are the groups that agglomerative clustering finds inside each zone.
 
     A zone's features are the plain mean of its groups' topic distributions, so a small group counts as
-    much as a large one. `distance_threshold` is in metres. Under Ward linkage it grows with a group's
-    size; under single linkage it is the widest gap inside a group. Priors that are "auto" are learned:
-    one α for each topic and one β.
+    much as a large one. After a fit, `topics_` holds the results, and `alpha_` and `beta_` the priors.
 
-    `fit_transform(pois, zones)` gives zones × topics, and `topics_` then holds the rest.
+    Parameters
+    ----------
+    n_topics, iterations : int
+        The numbers of topics and of Gibbs sweeps.
+    distance_threshold : float
+        The height in metres at which each zone's dendrogram is cut into groups.
+    linkage : {"ward", "single"}
+        Ward's height grows with a group's size. Single linkage's is the widest gap inside a group.
+    alpha, beta : float or "auto"
+        The Dirichlet priors. "auto" learns one α for each topic, and one β.
+    random_state : int or None
+        The seed of the sampler.
     """
 
     def __init__(
@@ -40,7 +49,7 @@ class SpatialLDA(GibbsEstimator):
     def fit_groups(
         self, categories: pd.Series, groups: np.ndarray, zone_of: np.ndarray, n_zones: int
     ) -> Self:
-        """`fit_points` on groups that are cut already, by `Dendrograms.cut`."""
+        """Fit like `fit_points`, on groups that `Dendrograms.cut` has already made."""
         self._check(zone_of)
         return self._start(_grouped(categories, groups, zone_of, n_zones))
 

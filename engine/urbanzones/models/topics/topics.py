@@ -1,4 +1,4 @@
-"""What every topic model yields."""
+"""The result of a topic model."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-_COHERENCE_WORDS = 10
-_LEAST_PROBABILITY = 0.01
+_COHERENCE_WORDS = 10  # the usual number in studies of topic coherence
+_LEAST_PROBABILITY = 0.01  # a category that is rarer in its topic does not count towards coherence
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class Topics:
         """A topic's leading categories, with their probability in it and their share of all POIs.
 
         They are ranked by λ log p + (1 - λ) log(p / overall), as in LDAvis: a `relevance` λ of 1 gives
-        the most frequent, and 0 the most distinctive. Those expected under half a POI come last.
+        the most frequent, and 0 the most distinctive. Those with under half a POI in the topic come last.
         """
         counts = self.zone_counts.sum(axis=0)
         table = pd.DataFrame(
@@ -104,13 +104,13 @@ class Topics:
 
 
 def word_table(weights: np.ndarray, categories: pd.Index) -> pd.DataFrame:
-    """`Topics.topic_words` from unnormalised weights."""
+    """Make `Topics.topic_words` from unnormalised weights."""
     table = pd.DataFrame(weights / weights.sum(axis=1, keepdims=True), columns=categories)
     return table.rename_axis(index="topic", columns="category")
 
 
 def trace_series(by_sweep: dict[int, float]) -> pd.Series:
-    """`Topics.trace` from the values that were noted."""
+    """Make `Topics.trace` from the log-likelihood at each recorded sweep."""
     return pd.Series(by_sweep, name="log_likelihood").rename_axis("sweep")
 
 
