@@ -1,1 +1,1 @@
-"""Indicators, scores and splits."""
+"""Indicators, scores, splits for cross-validation, and curves of activity."""

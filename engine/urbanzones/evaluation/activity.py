@@ -11,15 +11,15 @@ from urbanzones.city import Activity, coordinates
 from urbanzones.errors import InputError
 from urbanzones.io.activity.days import ALL_DAYS, kind_of_day, named_day
 from urbanzones.io.ids import match_ids
+from urbanzones.messages import Setting
+from urbanzones.models.counts import one_hot
 from urbanzones.space.locating import locate
 from urbanzones.space.overlay import area_weights
 
 DAYS = ("workday", "weekend", ALL_DAYS)
 SCALES = ("density", "absolute", "normalised")
 NIGHT, DAYTIME, EVENING = slice(0, 6), slice(9, 17), slice(18, 22)
-SURELY_SOME = 20
-"""An hour without any event is a gap in the data if it usually has this many."""
-_BATCH = 30_000
+GAP_EVENTS = 20  # an hour with no event is a gap in the data if it usually has this many; set by hand
 
 
 def zone_activity(
@@ -32,18 +32,23 @@ def zone_activity(
     """
     rest, work = _dates(holidays, "holidays"), _dates(workdays, "workdays")
     if both := rest & work:
-        raise InputError(f"{min(both)} is listed as a holiday and as a workday. Keep it in one list.")
+        raise InputError(
+            "{date} is listed as a holiday and as a workday. Keep it in one list.", date=min(both)
+        )
     shares, n_places = _shares(activity.places, zones), len(activity.places)
     if not shares.nnz:
         raise InputError(
             "No place of the activity lies in a zone. Check that it is of this city, "
-            "and that any zone ids are those of these zones."
+            "and that any zone ids are those of these zones.",
+            about=Setting("activity"),
         )
     records = activity.records
     day = records["day"].astype("category").array
     kind_of = np.array([DAYS.index(kind_of_day(name, rest, work)) for name in day.categories], np.int8)
     hour, values = records["hour"].to_numpy(), records["value"].to_numpy()
-    totals, counts = _totals(kind_of[day.codes], records["place"].to_numpy(), hour, values, n_places)
+    shape = len(DAYS), n_places, 24
+    slot = np.ravel_multi_index((kind_of[day.codes], records["place"].to_numpy(), hour), shape)
+    totals, counts = (np.bincount(slot, each, np.prod(shape)).reshape(shape) for each in (values, None))
     if activity.events:
         citywide = np.bincount(day.codes * np.int64(24) + hour, values, len(kind_of) * 24).reshape(-1, 24)
     cells = "zone_id" in activity.places or activity.places.area.any()
@@ -54,7 +59,7 @@ def zone_activity(
         means = _ratio(totals[kind], days)
         summed = _sum_with_gaps(shares, means)
         if not cells or (activity.events and "zone_id" in activity.places):
-            # Nothing happens in a zone without a point, whereas a zone without a cell is unknown.
+            # A zone without any point has no activity, whereas a zone outside all cells has no data.
             summed[shares.sum(axis=1) == 0] = np.where(np.isnan(means).all(axis=0), np.nan, 0)
         by_zone[DAYS[kind]] = summed
     return by_zone
@@ -65,11 +70,11 @@ def curves(
 ) -> pd.DataFrame:
     """The curve of each group of zones, as rows of `key`, `day`, `hour` and `value`.
 
-    "density" is per km² of the zones that have data. "normalised" is against the group's own peak over
+    "density" is per km² of the zones that have data. "normalised" divides by the group's own peak over
     both kinds of day, which keeps a quiet weekend low.
     """
     if scale not in SCALES:
-        raise InputError(f"scale must be one of {', '.join(SCALES)}; got {scale!r}.")
+        raise InputError("scale must be one of {known}; got '{given}'.", known=SCALES, given=scale)
     names, members = _groups(keys)
     values = np.empty((len(names), len(by_zone), 24))
     for i, hours in enumerate(by_zone.values()):
@@ -85,7 +90,7 @@ def curves(
 
 
 def rhythm(by_zone: Mapping[str, np.ndarray], keys: pd.Series | None = None) -> pd.DataFrame:
-    """The shape of each zone's activity, or each group's, as natural log ratios against the whole city's.
+    """The shape of each zone's activity, or each group's, as natural log ratios relative to the whole city.
 
     `night_day` is 0–6 h against 9–17 h on workdays, `evening_day` 18–22 h against the same, and
     `weekend_workday` compares 9–17 h on the two kinds of day. Each is NaN where the data cannot tell.
@@ -112,44 +117,30 @@ def rhythm(by_zone: Mapping[str, np.ndarray], keys: pd.Series | None = None) -> 
     return pd.DataFrame(ratios, index=names)
 
 
-def _totals(
-    kind: np.ndarray, place: np.ndarray, hour: np.ndarray, values: np.ndarray, n_places: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The records' sum and number, each as kinds of day × places × hours. Batches stay in the cache."""
-    totals, counts = np.zeros((2, len(DAYS), n_places, 24))
-    for start in range(0, len(values), _BATCH):
-        batch = slice(start, start + _BATCH)
-        slot = (kind[batch] * np.int64(n_places) + place[batch]) * 24 + hour[batch]
-        np.add.at(totals.ravel(), slot, values[batch].astype(float))
-        np.add.at(counts.ravel(), slot, 1.0)
-    return totals, counts
-
-
-def _dates(listed: Iterable[str], what: str) -> set[str]:
+def _dates(listed: Iterable[str], setting: str) -> set[str]:
     dates = {str(given): named_day(str(given)) or "" for given in listed}
     if wrong := [given for given, day in dates.items() if not day[:1].isdigit()]:
-        raise InputError(f"{wrong[0]!r} among the {what} is not a date. Write it as YYYY-MM-DD.")
+        raise InputError(
+            "'{text}' in {setting} is not a date. Write it as YYYY-MM-DD.",
+            text=wrong[0],
+            setting=Setting(setting),
+        )
     return set(dates.values())
 
 
-def _shares(places: pd.DataFrame, zones: gpd.GeoDataFrame) -> sparse.csr_array:
+def _shares(places: pd.DataFrame, zones: gpd.GeoDataFrame) -> sparse.sparray:
     """Zones × places: the share of each place's activity that falls to each zone."""
     if "zone_id" in places:
-        return _membership(match_ids(places["zone_id"], zones["zone_id"]), len(zones))
+        return one_hot(match_ids(places["zone_id"], zones["zone_id"]), len(zones)).T
     areas = places.area.to_numpy()
     if not areas.any():
-        return _membership(locate(coordinates(places), zones.geometry.to_numpy()), len(zones))
+        return one_hot(locate(coordinates(places), zones.geometry.to_numpy()), len(zones)).T
     return (area_weights(places, zones).T @ sparse.diags_array(1 / np.where(areas > 0, areas, 1))).tocsr()
 
 
-def _membership(group_of: np.ndarray, n_groups: int) -> sparse.csr_array:
-    items = np.flatnonzero(group_of >= 0)
-    return sparse.csr_array((np.ones(len(items)), (group_of[items], items)), shape=(n_groups, len(group_of)))
-
-
-def _groups(keys: pd.Series) -> tuple[pd.Index, sparse.csr_array]:
+def _groups(keys: pd.Series) -> tuple[pd.Index, sparse.sparray]:
     codes, names = pd.factorize(pd.Series(keys), sort=True)
-    return names, _membership(codes, len(names))
+    return names, one_hot(codes, len(names)).T
 
 
 def _days_observed(citywide: np.ndarray) -> np.ndarray:
@@ -158,10 +149,10 @@ def _days_observed(citywide: np.ndarray) -> np.ndarray:
     seen = (citywide > 0).sum(axis=0)
     usual = _ratio(citywide.sum(axis=0), seen)
     usual[seen == 0] = np.nanmin(usual, initial=np.inf)
-    return np.where(usual >= SURELY_SOME, seen, len(citywide))
+    return np.where(usual >= GAP_EVENTS, seen, len(citywide))
 
 
-def _sum_with_gaps(weights: sparse.csr_array, hours: np.ndarray) -> np.ndarray:
+def _sum_with_gaps(weights: sparse.sparray, hours: np.ndarray) -> np.ndarray:
     """`weights @ hours`, in which a gap is not a zero.
 
     Where some parts lack an hour, the others are scaled up by the share that those parts usually have.

@@ -1,7 +1,9 @@
-"""What marks a cluster out: frequency density, category ratio and enrichment factor."""
+"""The indicators that characterise a cluster: frequency density, category ratio and enrichment factor."""
 
 import numpy as np
 import pandas as pd
+
+from urbanzones.models.counts import cross_counts
 
 
 def indicators(groups: pd.Series, cluster_of_poi: np.ndarray) -> pd.DataFrame:
@@ -16,8 +18,7 @@ def indicators(groups: pd.Series, cluster_of_poi: np.ndarray) -> pd.DataFrame:
     codes, names = groups.cat.codes.to_numpy(), groups.cat.categories
     kept = (cluster_of_poi >= 0) & (codes >= 0)
     shape = (int(cluster_of_poi.max(initial=-1)) + 1, len(names))
-    cells = cluster_of_poi[kept].astype(int) * len(names) + codes[kept]
-    counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+    counts = cross_counts(cluster_of_poi[kept], codes[kept], shape)
     clusters, present = np.flatnonzero(counts.any(axis=1)), np.flatnonzero(counts.any(axis=0))
     counts = counts[np.ix_(clusters, present)]
     density = counts / counts.sum(axis=0)

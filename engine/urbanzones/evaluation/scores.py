@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from urbanzones.errors import InputError
 from urbanzones.functions import UNIDENTIFIED, ordered
+from urbanzones.models.counts import cross_counts, one_hot
 
-RESAMPLES = 1000
+RESAMPLES = 1000  # the customary number for a 95% bootstrap interval
 METRICS = ("accuracy", "kappa", "macro_f1")
 CLASS_METRICS = ("producers_accuracy", "users_accuracy", "f1")
 
@@ -54,7 +55,7 @@ class Scores:
 
 
 def _metrics(hits: np.ndarray, true: np.ndarray, predicted: np.ndarray) -> dict[str, np.ndarray]:
-    """Every metric of each sample, from samples × classes counts."""
+    """Compute every metric of each sample from samples × classes counts, for all resamples at once."""
     n = true.sum(axis=1)
     accuracy, chance = hits.sum(axis=1) / n, (true * predicted).sum(axis=1) / n**2
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -86,17 +87,16 @@ def score(truth: pd.Series, predicted: pd.Series, *, seed: int) -> Scores:
     actual = truth[known].astype(str)
     given = predicted[known].astype(object).fillna(UNIDENTIFIED).astype(str)
     classes = pd.Index(ordered([*actual.unique(), *given.unique()]))
-    counts = np.zeros((len(classes), len(classes)), int)
-    np.add.at(counts, (classes.get_indexer(actual), classes.get_indexer(given)), 1)
+    counts = cross_counts(
+        classes.get_indexer(actual), classes.get_indexer(given), (len(classes), len(classes))
+    )
 
     rows, columns = counts.nonzero()
     cells = counts[rows, columns]
     drawn = np.random.default_rng(seed).multinomial(cells.sum(), cells / cells.sum(), RESAMPLES)
     samples = np.vstack([cells, drawn])
-    one_hot = sparse.eye_array(len(classes), format="csr")
-    metrics = _metrics(
-        samples * (rows == columns) @ one_hot[rows], samples @ one_hot[rows], samples @ one_hot[columns]
-    )
+    by_truth, by_prediction = one_hot(rows, len(classes)), one_hot(columns, len(classes))
+    metrics = _metrics(samples * (rows == columns) @ by_truth, samples @ by_truth, samples @ by_prediction)
 
     overall = [_with_interval(metrics[metric]).ravel() for metric in METRICS]
     by_class = {"zones": counts.sum(axis=1)}
@@ -117,8 +117,6 @@ def cluster_agreement(truth: pd.Series | np.ndarray, clusters: pd.Series | np.nd
 
     Zones without a cluster count as one more cluster.
     """
-    from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
-
     true_codes = pd.factorize(truth)[0]
     pair = true_codes[true_codes >= 0], pd.factorize(clusters)[0][true_codes >= 0]
     if len(pair[0]) < 2:

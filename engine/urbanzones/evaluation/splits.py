@@ -1,31 +1,37 @@
-"""Which labelled zones are held out together, and predictions that never saw their own label."""
+"""Folds of labelled zones, and predictions from models that did not train on the zone's own label."""
 
 import numpy as np
 import pandas as pd
 
 from urbanzones.errors import InputError
 from urbanzones.functions import ordered
+from urbanzones.messages import Message, Setting
 from urbanzones.models.blocks import spatial_blocks
 from urbanzones.models.prediction import Classifier, Prediction
 from urbanzones.progress import step
 
-FOLDS = 5
-TEST_SHARE = 0.4
-SPLITS = {"spatial": "spatial cross-validation", "random": "a random 60/40 split"}
+FOLDS = 5  # the customary number
+TEST_SHARE = 0.4  # as in the spatial LDA paper
+SPLITS = {"spatial": Message("spatial cross-validation"), "random": Message("a random 60/40 split")}
 
 
 def make_folds(labels: pd.Series, centres: np.ndarray, *, split: str = "spatial", seed: int) -> np.ndarray:
     """The fold in which each zone is tested, or -1 if it never is.
 
     "spatial" cuts the labelled zones into five compact blocks of equal size. "random" tests 40% of each
-    class once and trains on the rest, which flatters a model because neighbours share their land use.
+    class once and trains on the rest, which overstates accuracy, because neighbours are often alike.
     """
     if split not in SPLITS:
-        raise InputError(f"split must be {' or '.join(map(repr, SPLITS))}, not {split!r}.")
+        raise InputError(
+            "{setting} must be {known: or }, not '{given}'.",
+            setting=Setting("split"),
+            known=tuple(SPLITS),
+            given=split,
+        )
     labelled = np.flatnonzero(labels.notna())
     if len(labelled) < 2:
         raise InputError(
-            f"A held-out score needs at least 2 labelled zones, not {len(labelled)}. Label more zones."
+            "A held-out score needs at least 2 labelled zones, not {n}. Label more zones.", n=len(labelled)
         )
     folds = np.full(len(labels), -1)
     if split == "spatial":
@@ -42,7 +48,7 @@ def held_out(classifier: Classifier, labels: pd.Series, folds: np.ndarray) -> Pr
     """Each fold as predicted by a model trained without its labels. Rows that were not tested are NaN."""
     numbers = np.unique(folds[folds >= 0])
     probabilities, shares = [], []
-    with step("Testing on held-out zones", len(numbers)) as progress:
+    with step(Message("Testing on held-out zones"), len(numbers)) as progress:
         for fold in numbers:
             tested = folds == fold
             prediction = classifier(labels.mask(tested))

@@ -33,7 +33,7 @@ def draw_activity(
     hourly = np.apply_along_axis(
         lambda curve: np.interp(np.arange(24), np.arange(0, 24, 3), curve, period=24), 2, PRESENCE
     )
-    # The people of a cell are not quite what its POIs suggest.
+    # Noise keeps the number of people in a cell from following its POIs exactly.
     people = (pois + 0.3) * rng.lognormal(0, 0.8, pois.shape)
     expected = np.einsum("cf,fdh->dch", people, hourly).astype(np.float32)
 

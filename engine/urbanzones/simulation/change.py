@@ -8,14 +8,21 @@ from urbanzones.city import City
 
 PLOTS_PER_SITE = 10
 REBUILT = 0.08  # the share of plots that the sites cover
-TURNOVER = 0.1  # the share of POIs elsewhere that give way to another of the same land use
+TURNOVER = 0.1  # the share of POIs elsewhere that are replaced by another of the same land use
 
 
 def plant_changes(city: City, *, seed: int = 0) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
-    """Redevelop a few sites of a simulated city.
+    """Redevelop a few sites of a simulated city. POIs keep their positions, and get new categories.
 
-    Gives the later POIs, and the plots that changed with their function `before` and `after`. POIs keep their
-    places. On a changed plot each takes the category of a random POI on land of the new function.
+    Parameters
+    ----------
+    city, seed
+        A result of `simulate_city`, and the seed that chooses the sites.
+
+    Returns
+    -------
+    later, changed : GeoDataFrame
+        The later POIs, and the plots that changed with their function `before` and `after`.
     """
     assert city.reference is not None
     rng = np.random.default_rng(seed)

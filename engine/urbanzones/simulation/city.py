@@ -9,6 +9,7 @@ import shapely
 from urbanzones.city import City
 from urbanzones.errors import InputError
 from urbanzones.functions import FUNCTIONS
+from urbanzones.messages import Message
 from urbanzones.progress import step
 from urbanzones.simulation.activity import draw_activity
 from urbanzones.simulation.land_use import draw_land_use, draw_pois
@@ -35,23 +36,31 @@ SIZES = np.array(
 def simulate_city(
     n_pois: int = 20_000, *, n_categories: int = 240, activity_records: int | None = None, seed: int = 0
 ) -> City:
-    """A simulated city, whose `reference` is its true land use.
+    """Simulate a city with roads, POIs, activity and a known land use.
 
-    The town grows with `n_pois`, up to 10,000 parcels and 100 km across at 2.2 million. The rarest of the
-    `n_categories` may not occur in a small one. Activity is one typical workday and weekend day, or as many
-    dated days as make about `activity_records` records.
+    Parameters
+    ----------
+    n_pois, n_categories, seed : int
+        The city grows with `n_pois`, to 10,000 parcels at 2.2 million. A small one may lack rare categories.
+    activity_records : int, optional
+        About how many records to make, over dated days. The default is one workday and one weekend day.
+
+    Returns
+    -------
+    City
+        Its `reference` is the true land use.
 
     >>> len(simulate_city(2000, seed=1).pois)
     2000
     """
     if n_pois < 1:
-        raise InputError(f"n_pois must be at least 1; got {n_pois}.")
+        raise InputError("n_pois must be at least 1; got {given}.", given=n_pois)
     most = len(all_categories())
     if not 1 <= n_categories <= most:
-        raise InputError(f"n_categories must be from 1 to {most}; got {n_categories}.")
+        raise InputError("n_categories must be from 1 to {most}; got {given}.", most=most, given=n_categories)
     n_parcels, width = (np.exp(np.interp(np.log(n_pois), *np.log(SIZES[:, [0, k]].T))) for k in (1, 2))
     rng = np.random.default_rng(seed)
-    with step("Simulating a city", 4) as progress:
+    with step(Message("Simulating a city"), 4) as progress:
         plan = draw_plan(width / 2, round(n_parcels), rng)
         function, district = draw_land_use(plan, rng)
         labels = np.array(FUNCTIONS)[function]
@@ -67,14 +76,14 @@ def simulate_city(
         name="Simulated city",
         pois=gpd.GeoDataFrame(pois, geometry=gpd.points_from_xy(*(xy + CENTRE).T), crs=CRS),
         boundary=shapely.transform(plan.outline, lambda xy: xy + CENTRE),
-        roads=_on_the_map(roads),
-        water=_on_the_map(gpd.GeoDataFrame(geometry=shapely.get_parts(plan.river))),
-        reference=_on_the_map(gpd.GeoDataFrame({"label": labels}, geometry=plan.plots)),
-        activity=replace(activity, places=_on_the_map(activity.places)),
+        roads=_georeferenced(roads),
+        water=_georeferenced(gpd.GeoDataFrame(geometry=shapely.get_parts(plan.river))),
+        reference=_georeferenced(gpd.GeoDataFrame({"label": labels}, geometry=plan.plots)),
+        activity=replace(activity, places=_georeferenced(activity.places)),
         credit="Simulated data",
         simulated=True,
     )
 
 
-def _on_the_map(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+def _georeferenced(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     return layer.set_geometry(shapely.transform(layer.geometry.to_numpy(), lambda xy: xy + CENTRE), crs=CRS)

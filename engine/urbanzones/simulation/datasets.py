@@ -1,7 +1,7 @@
 """The simulated Datasets 1 to 3 of the spatial LDA paper (ISPRS Int. J. Geo-Inf. 13(7):220, section 3.1).
 
 Each is 400 zones of 1 km with 100 POIs from two known topics, in two patches. Zones of different classes
-are shuffled over the area, so that where a zone lies says nothing of its class.
+are shuffled over the area, so that a zone's position does not reveal its class.
 """
 
 from collections.abc import Callable

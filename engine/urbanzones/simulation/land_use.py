@@ -19,7 +19,7 @@ PARCELS_PER_DISTRICT = 3.5
 INFILL = 0.13  # the share of plots that take another district's function
 SPILL = 0.3  # the share of POIs that belong with the other side of their street
 HIGH_STREET = 0.3  # the share of POIs on a main road that are commercial whatever lies behind them
-N_CHARACTERS = 8  # kinds of neighbourhood within each function, such as a campus or a hospital quarter
+N_SUBTYPES = 8  # kinds of neighbourhood within each function, such as a campus or a hospital quarter
 
 
 def draw_land_use(plan: Plan, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -30,7 +30,7 @@ def draw_land_use(plan: Plan, rng: np.random.Generator) -> tuple[np.ndarray, np.
     n_districts = max(2 * len(FUNCTIONS), round(len(first_plot) / PARCELS_PER_DISTRICT))
     seeds = centres[rng.choice(first_plot, n_districts, replace=False)]
 
-    # A plot mostly goes with its parcel, but the edges of districts fray.
+    # Most plots join the district of their parcel. The others make the districts' edges irregular.
     parcel_xy = np.column_stack([np.bincount(parcel, axis) for axis in xy.T]) / np.bincount(parcel)[:, None]
     anchors = np.where(rng.random((len(xy), 1)) < 0.75, parcel_xy[parcel], xy)
     district = shapely.STRtree(seeds).nearest(shapely.points(anchors))
@@ -45,17 +45,17 @@ def _district_functions(plan: Plan, seeds: np.ndarray, rng: np.random.Generator)
     place = shapely.get_coordinates(seeds) @ [1, 1j] / plan.radius
     remoteness = np.abs(place)
     riverside = np.exp(-shapely.distance(seeds, plan.river) / (0.07 * plan.radius))
-    appeal = {
+    suitability = {
         "commercial": -4.5 * remoteness,
         "industrial": 3.5 * remoteness + 1.2 * np.cos(2 * np.angle(place) + rng.uniform(0, 2 * np.pi)),
         "green": 2.2 * riverside + 2.5 * (remoteness > 0.85),
         "public": -1.0 * remoteness,
     }
     function = np.zeros(len(seeds), dtype=np.intp)
-    for name, score in appeal.items():
+    for name, score in suitability.items():
         code = FUNCTIONS.index(name)
-        bids = np.where(function == 0, score + rng.gumbel(0, 0.7, len(seeds)), -np.inf)
-        function[np.argsort(-bids)[: round(LAND_SHARES[code] * len(seeds))]] = code
+        noisy = np.where(function == 0, score + rng.gumbel(0, 0.7, len(seeds)), -np.inf)
+        function[np.argsort(-noisy)[: round(LAND_SHARES[code] * len(seeds))]] = code
     return function
 
 
@@ -92,7 +92,7 @@ def draw_pois(
     serves[stray] = rng.choice(len(FUNCTIONS), district.max() + 1, p=LAND_SHARES)[district[owner[stray]]]
     serves[on_main_road[frontage] & (rng.random(n_pois) < HIGH_STREET)] = COMMERCIAL
 
-    codes = _draw_categories(serves, district[owner] % N_CHARACTERS, vocabulary, rng)
+    codes = _draw_categories(serves, district[owner] % N_SUBTYPES, vocabulary, rng)
     table = pd.DataFrame(
         {
             "category": _categorical(codes, vocabulary.names),
@@ -103,7 +103,7 @@ def draw_pois(
 
 
 def _frontages(plan: Plan, roads: gpd.GeoDataFrame) -> tuple[np.ndarray, ...]:
-    """Every piece of street, there and back, as complex numbers, with the plot on its left (or -1)."""
+    """Every street segment in both directions, as complex numbers, with the plot on its left (or -1)."""
     start, end, road = segments(roads.geometry.to_numpy())
     start, end = np.concatenate([start, end]) @ [1, 1j], np.concatenate([end, start]) @ [1, 1j]
     run = end - start
@@ -116,11 +116,11 @@ def _frontages(plan: Plan, roads: gpd.GeoDataFrame) -> tuple[np.ndarray, ...]:
 
 
 def _draw_categories(
-    serves: np.ndarray, character: np.ndarray, vocabulary: Vocabulary, rng: np.random.Generator
+    serves: np.ndarray, subtype: np.ndarray, vocabulary: Vocabulary, rng: np.random.Generator
 ) -> np.ndarray:
     codes = np.empty(len(serves), dtype=np.intp)
-    kind = serves * N_CHARACTERS + character
-    for index, rates in enumerate(np.repeat(vocabulary.rates, N_CHARACTERS, axis=0)):
+    kind = serves * N_SUBTYPES + subtype
+    for index, rates in enumerate(np.repeat(vocabulary.rates, N_SUBTYPES, axis=0)):
         rates = rates * rng.lognormal(0, 0.4, len(GROUPS))[vocabulary.groups]
         rows = np.flatnonzero(kind == index)
         codes[rows] = rng.choice(len(rates), len(rows), p=rates / rates.sum())

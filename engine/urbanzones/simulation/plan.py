@@ -1,6 +1,6 @@
 """The ground plan of a simulated city: its outline, river, main roads, parcels and plots.
 
-Rings, radials and the river's embankments cut the land into sectors. Halving those again and again gives
+Rings, radials and the river's embankments cut the land into sectors. Halving those repeatedly gives
 parcels, and halving the parcels gives plots. Every cut is a street. The centre is at (0, 0).
 """
 
@@ -34,7 +34,7 @@ def draw_plan(radius: float, n_parcels: int, rng: np.random.Generator) -> Plan:
     reach = shape + 0.045 * np.cos(8 * (angles - turn)) + _waves(angles, (5,), 0.03, rng)
     corners = np.arange(0, len(angles), 2) + rng.integers(0, 2, len(angles) // 2)
     outline = shapely.Polygon(_polar(radius * (reach + rng.normal(0, 0.022, len(angles))), angles)[corners])
-    river, valley = _river(radius, rng)
+    river, river_corridor = _river(radius, rng)
     shape -= 0.04 * np.cos(4 * (angles - turn))  # rings are rounded rectangles
 
     n_rings = int(np.clip(round(n_parcels**0.5 / 6.5), 1, 9))
@@ -44,15 +44,15 @@ def draw_plan(radius: float, n_parcels: int, rng: np.random.Generator) -> Plan:
         for r in ring_radii
     ]
     radials = _radials(radius, rings, turn, rng)
-    roads = shapely.intersection(np.array([*rings, *radials, valley.exterior]), outline)
+    roads = shapely.intersection(np.array([*rings, *radials, river_corridor.exterior]), outline)
     ring_classes = ["primary"] * (n_rings - 1) + ["trunk"]
     radial_classes = ["primary"] * 4 + ["secondary"] * (len(radials) - 4)
     classes = np.array([*ring_classes, *radial_classes, "secondary"])
 
-    edges = shapely.union_all([*rings, *radials, valley.exterior, outline.exterior])
+    edges = shapely.union_all([*rings, *radials, river_corridor.exterior, outline.exterior])
     faces = shapely.get_parts(shapely.polygonize([edges]))
     inner = shapely.point_on_surface(faces)
-    sectors = faces[shapely.contains(outline, inner) & ~shapely.contains(valley, inner)]
+    sectors = faces[shapely.contains(outline, inner) & ~shapely.contains(river_corridor, inner)]
 
     # Parcels are small in the centre and large at the edge.
     remoteness = np.hypot(*shapely.get_coordinates(shapely.centroid(sectors)).T) / radius
@@ -75,7 +75,7 @@ def draw_plan(radius: float, n_parcels: int, rng: np.random.Generator) -> Plan:
 def subdivide(
     shapes: np.ndarray, counts: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Cut each shape across its length, again and again, into `counts` pieces.
+    """Halve each shape across its length, repeatedly, into `counts` pieces.
 
     Gives the pieces, the shape that each came from, the cuts, and how many pieces each cut serves.
     """
@@ -88,9 +88,9 @@ def subdivide(
         across = np.linspace(-0.6, 0.6, 7)
         tilt, bend = rng.normal(0, [[0.05], [0.12]], (2, len(n)))[:, :, None] * frame.aspect
         along = (first / n - 0.5 + rng.normal(0, 0.04, len(n)))[:, None] + tilt * across + bend * across**2
-        blade = frame.place(along, across)
-        side = shapely.polygons(np.hstack([blade, frame.place(np.array([-2, -2]), across[[-1, 0]])]))
-        cuts.append(shapely.intersection(shapely.linestrings(blade), whole))
+        cut_line = frame.place(along, across)
+        side = shapely.polygons(np.hstack([cut_line, frame.place(np.array([-2, -2]), across[[-1, 0]])]))
+        cuts.append(shapely.intersection(shapely.linestrings(cut_line), whole))
         served.append(n)
         shapes = np.concatenate(
             [shapes[~large], shapely.intersection(whole, side), shapely.difference(whole, side)]
@@ -98,8 +98,8 @@ def subdivide(
         counts = np.concatenate([counts[~large], first, n - first])
         source = np.concatenate([source[~large], source[large], source[large]])
     pieces, rows = shapely.get_parts(shapes, return_index=True)
-    solid = shapely.area(pieces) > 1
-    return pieces[solid], source[rows[solid]], np.concatenate(cuts), np.concatenate(served)
+    non_empty = shapely.area(pieces) > 1
+    return pieces[non_empty], source[rows[non_empty]], np.concatenate(cuts), np.concatenate(served)
 
 
 class Frames:

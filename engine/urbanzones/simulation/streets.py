@@ -55,10 +55,10 @@ def _bridges(roads: np.ndarray, classes: np.ndarray, plan: Plan) -> tuple[np.nda
     spans, classes = _lines(shapely.intersection(roads, plan.river), classes)
     ends = np.array([shapely.get_point(spans, end) for end in (0, -1)])
     width = 2 * plan.river.area / plan.river.length
-    sound = shapely.dwithin(ends, plan.river.boundary, 0.1).all(axis=0) & (
+    valid = shapely.dwithin(ends, plan.river.boundary, 0.1).all(axis=0) & (
         shapely.length(spans) < 2.5 * width
     )
-    return spans[sound], classes[sound]
+    return spans[valid], classes[valid]
 
 
 def _carriageway(road: shapely.LineString, offset: float) -> shapely.LineString:

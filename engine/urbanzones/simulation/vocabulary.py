@@ -124,7 +124,7 @@ def all_categories() -> list[tuple[str, int, int]]:
 
 
 def draw_vocabulary(n_categories: int, rng: np.random.Generator) -> Vocabulary:
-    """Categories whose frequency falls with rank as a power law, each with its own leaning."""
+    """Draw categories whose frequency falls with rank as a power law, and varies at random by function."""
     names, groups, ranks = map(np.array, zip(*all_categories()[:n_categories], strict=True))
     popularity = (ranks + 0.5) ** -1.25
     popularity /= np.bincount(groups, popularity)[groups]

@@ -13,15 +13,15 @@ from urbanzones.city import coordinates
 from urbanzones.errors import InputError, MissingInputError
 from urbanzones.io.loading import load_city
 from urbanzones.limits import MAX_NETWORK_DISTANCE
+from urbanzones.messages import Message, Setting
 from urbanzones.parallel import thread_count, thread_map
 from urbanzones.progress import step
 from urbanzones.space.counting import count_along_edges, count_in_strips
 from urbanzones.space.network.graph import RoadNetwork
 from urbanzones.space.network.snapping import MAX_DISTANCE, Snapped, snap
 
-PAPER_DISTANCE = 150.0
-_ROUNDING = 1e-6
-"""Metres added to the distance, so that a pair exactly that far apart counts despite rounding."""
+PAPER_DISTANCE = 150.0  # metres, as in the road-network GloVe paper
+_ROUNDING = 1e-6  # added to the distance, so that a pair exactly that far apart counts despite rounding
 
 logger = logging.getLogger(__name__)
 
@@ -29,29 +29,42 @@ logger = logging.getLogger(__name__)
 def network_cooccurrence(
     pois: gpd.GeoDataFrame, roads: gpd.GeoDataFrame, distance: float = PAPER_DISTANCE
 ) -> pd.DataFrame:
-    """Count, for each two categories, the ordered pairs of POIs within `distance` metres along roads.
+    """Count, for each two categories, the ordered pairs of POIs within `distance` along roads.
 
-    Distance runs between the POIs' nearest spots on walkable roads, in either direction. A POI is not its
-    own neighbour. POIs over 500 m from any road are in no pair: their number is logged, and kept in the
-    result's `attrs["unsnapped"]`. `attrs["notes"]` says how the roads were joined.
+    Parameters
+    ----------
+    pois, roads : GeoDataFrame
+        Points with a `category`, and lines, in any CRS.
+    distance : float
+        Metres between the POIs' nearest spots on walkable roads. A POI is not its own neighbour.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Categories × categories. POIs over 500 m from any road are in no pair: their number is logged, and
+        kept in `attrs["unsnapped"]`. `attrs["notes"]` says how the roads were joined.
     """
     _check(distance)
     city = load_city(pois=pois, roads=roads, crop=False)
     if city.roads is None:
-        raise MissingInputError("Co-occurrence along roads needs roads. Give a layer of lines.", "roads")
+        raise MissingInputError(
+            "Co-occurrence along roads needs roads. Give a layer of lines.", about=Setting("roads")
+        )
     network = RoadNetwork.from_roads(city.roads)
     snapped = snap(network, coordinates(city.pois))
     for note in network.notes:
         logger.info(note)
     if snapped.unsnapped:
         logger.warning(
-            "%d of %d POIs lie over %g m from any road, and are in no pair.",
-            snapped.unsnapped,
-            len(city.pois),
-            MAX_DISTANCE,
+            Message(
+                "{count} of {total} POIs lie over {metres:g} m from any road, and are in no pair.",
+                count=snapped.unsnapped,
+                total=len(city.pois),
+                metres=MAX_DISTANCE,
+            )
         )
     matrix = count_pairs(network, snapped, city.pois["category"], distance)
-    matrix.attrs.update(unsnapped=snapped.unsnapped, notes=network.notes)
+    matrix.attrs.update(unsnapped=snapped.unsnapped, notes=tuple(map(str, network.notes)))
     return matrix
 
 
@@ -69,7 +82,7 @@ def count_pairs(
 
 
 def straight_pairs(xy: np.ndarray, categories: pd.Series, distance: float) -> pd.DataFrame:
-    """As `count_pairs`, in a straight line: for a city without roads."""
+    """Count pairs like `count_pairs`, but by straight-line distance, for a city without roads."""
     _check(distance)
     limit = distance + 2 * _ROUNDING
     x, y = (xy - xy.min(axis=0)).T
@@ -112,11 +125,20 @@ def neighbours(
 
 
 def suggest_distance(network: RoadNetwork, snapped: Snapped) -> float:
-    """The paper's rule: the mean distance along roads from a POI to the nearest other one.
+    """Apply the GloVe paper's rule for the network distance.
 
-    POIs become nodes, and one search from all of them gives each node its nearest POI. The way from a POI
-    to its nearest neighbour crosses one link whose two ends belong to different POIs.
+    Parameters
+    ----------
+    network, snapped
+        The road graph and the POIs' places on it, such as `study.network` and `study.snapped`.
+
+    Returns
+    -------
+    float
+        The mean distance in metres along roads from a POI to the nearest other POI.
     """
+    # POIs become nodes, and one search from all of them gives each node its nearest POI. The path from a
+    # POI to its nearest neighbour crosses one link whose two ends have different nearest POIs.
     links = snapped.links(network)
     n_nodes = network.n_nodes + len(snapped.edge) - snapped.unsnapped
     poi_nodes = np.arange(network.n_nodes, n_nodes)
@@ -137,7 +159,9 @@ def suggest_distance(network: RoadNetwork, snapped: Snapped) -> float:
 def _check(distance: float) -> None:
     if not 0 <= distance <= MAX_NETWORK_DISTANCE:
         raise InputError(
-            f"The network distance must be from 0 to {MAX_NETWORK_DISTANCE:,.0f} metres, not {distance}."
+            "The network distance must be from 0 to {most:,.0f} metres, not {given}.",
+            most=MAX_NETWORK_DISTANCE,
+            given=distance,
         )
 
 
@@ -149,7 +173,7 @@ def _matrix(
     size = max(32, int(2000 / max(1.0, distance / 300) ** 2))
     batches = [sources[start : start + size] for start in range(0, len(sources), size)]
     workers = max(1, min(thread_count(), len(batches), 50_000_000 // max(1, len(names)) ** 2))
-    with step("Counting neighbours", len(sources)) as running:
+    with step(Message("Counting neighbours"), len(sources)) as running:
 
         def work(worker: int) -> np.ndarray:
             counts = np.zeros((len(names), len(names)), np.int64)

@@ -7,7 +7,7 @@ from urbanzones.parallel import kernel
 
 @kernel(inline="always")
 def _push(keys: np.ndarray, nodes: np.ndarray, size: int, key: float, node: int) -> None:
-    """Put a node into a binary heap at the free slot `size`, and let it rise."""
+    """Insert a node into a binary heap, starting at the free slot `size` and sifting up."""
     while size and keys[(size - 1) >> 1] > key:
         keys[size], nodes[size] = keys[(size - 1) >> 1], nodes[(size - 1) >> 1]
         size = (size - 1) >> 1
@@ -15,7 +15,7 @@ def _push(keys: np.ndarray, nodes: np.ndarray, size: int, key: float, node: int)
 
 
 @kernel(inline="always")
-def _reach(
+def _dijkstra(
     source: int,
     limit: float,
     first: np.ndarray,
@@ -27,8 +27,10 @@ def _reach(
     keys: np.ndarray,
     nodes: np.ndarray,
 ) -> int:
-    """Dijkstra's search up to `limit`. Fills `distance`, which comes in infinite, adds the nodes that it
-    changed to the `count` in `reached`, and returns the new count: the rest of the city costs nothing."""
+    """Run Dijkstra's search up to `limit`, and fill `distance`, which must be infinite at the start.
+
+    The visited nodes are appended to the first `count` of `reached`, and the new count is returned.
+    """
     distance[source] = keys[0] = 0.0
     nodes[0], size = source, 1
     while size:
@@ -94,16 +96,16 @@ def count_along_edges(
     seen_from = np.full(len(lengths), -1)
     tally, listed_for = np.zeros(len(counts), np.int64), np.full(len(counts), -1)
     listed = np.empty(len(counts), np.int64)
-    # Events wait in linked lists, one list for each POI of the edge. Even ones leave and odd ones return.
+    # Each POI of the edge has a linked list of events. Even events leave the reach, and odd ones return.
     latest = np.empty(len(offset) + 1, np.int32)
     earlier, event_category = np.empty(4 * len(offset), np.int32), np.empty(2 * len(offset), np.int32)
 
     for e in sources:
         start, size = first_poi[e], first_poi[e + 1] - first_poi[e]
         left = limit - offset[start]
-        n_reached = _reach(ends[e, 0], left, first, far, span, from_u, reached, 0, keys, nodes)
+        n_reached = _dijkstra(ends[e, 0], left, first, far, span, from_u, reached, 0, keys, nodes)
         left = limit - lengths[e] + offset[start + size - 1]
-        n_reached = _reach(ends[e, 1], left, first, far, span, from_v, reached, n_reached, keys, nodes)
+        n_reached = _dijkstra(ends[e, 1], left, first, far, span, from_v, reached, n_reached, keys, nodes)
         for p in range(size + 1):
             latest[p] = -1
         n_listed = n_events = 0

@@ -3,9 +3,13 @@
 from itertools import chain, combinations
 
 import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import Delaunay
 
 from urbanzones.errors import InputError
+from urbanzones.messages import Message
 from urbanzones.parallel import kernel, thread_map
 from urbanzones.progress import Step, checkpoint, step
 
@@ -13,8 +17,8 @@ LINKAGES = ("ward", "single")
 
 # Neighbours are sought along this direction, which no street grid and no rounding of coordinates favours.
 _OBLIQUE = (np.cos(1.0), np.sin(1.0))
-_BATCH = 30_000
-_SEARCHES_PER_CALL = 20_000
+_BATCH = 30_000  # POIs in one thread's task
+_SEARCHES_PER_CALL = 20_000  # between two chances to cancel
 
 _Merges = list[tuple[np.ndarray, np.ndarray, np.ndarray]]
 
@@ -22,31 +26,35 @@ _Merges = list[tuple[np.ndarray, np.ndarray, np.ndarray]]
 class Dendrograms:
     """Agglomerative clustering of each zone's POIs, as a list of merges: two POIs and a height.
 
-    A cut gives the groups of scikit-learn's `AgglomerativeClustering(distance_threshold=...)`, but for
+    A cut gives the groups of scikit-learn's `AgglomerativeClustering(distance_threshold=...)`, except for
     exact ties between distinct places, which have several right answers. Memory is linear in the POIs.
     """
 
     def __init__(self, xy: np.ndarray, zone_of: np.ndarray, *, linkage: str = "ward") -> None:
         if linkage not in LINKAGES:
-            raise InputError(f"linkage must be 'ward' or 'single', not {linkage!r}.")
+            raise InputError("linkage must be 'ward' or 'single', not '{given}'.", given=linkage)
         self._inside = zone_of >= 0
         rows = np.flatnonzero(self._inside)
         rows = rows[np.argsort(zone_of[rows], kind="stable")]
         zones = zone_of[rows]
         batches = np.split(rows, np.unique(np.searchsorted(zones, zones[::_BATCH]))[1:])  # of whole zones
-        with step("Grouping POIs", len(rows)) as running:
+        with step(Message("Grouping POIs"), len(rows)) as running:
             merges = thread_map(lambda batch: _merges(xy, zone_of, batch, linkage, running), batches)
         self._first, self._second, self._heights = map(np.concatenate, zip(*chain(*merges), strict=True))
 
     def cut(self, threshold: float) -> np.ndarray:
         """Each POI's group after the merges below `threshold`, numbered from 0; -1 outside the zones."""
         if not threshold >= 0:
-            raise InputError(f"distance_threshold must be 0 m or more, not {threshold}.")
-        return _components(self._first, self._second, self._heights, float(threshold), self._inside)
+            raise InputError("distance_threshold must be 0 m or more, not {given}.", given=threshold)
+        below, n = self._heights < threshold, len(self._inside)
+        links = coo_array((np.ones(below.sum()), (self._first[below], self._second[below])), shape=(n, n))
+        groups = np.full(n, -1)
+        groups[self._inside] = pd.factorize(connected_components(links, directed=False)[1][self._inside])[0]
+        return groups
 
 
 def _merges(xy: np.ndarray, zone_of: np.ndarray, rows: np.ndarray, linkage: str, running: Step) -> _Merges:
-    """Coincident POIs merge first under either linkage, and each place goes on as one weighted point."""
+    """List the merges of some zones. Coincident POIs merge first, and then count as one weighted point."""
     rows = rows[np.lexsort((xy[rows, 1], xy[rows, 0], zone_of[rows]))]
     new_place = np.ones(len(rows), dtype=bool)
     new_place[1:] = (np.diff(zone_of[rows]) != 0) | np.diff(xy[rows], axis=0).any(axis=1)
@@ -107,7 +115,7 @@ def _ward_nearest(
     """For clusters from `start` on, the one in the same zone with the least 2 nᵢnⱼ / (nᵢ + nⱼ) · d², or -1.
 
     Clusters are sorted along a line, so a scan stops where the gap alone costs too much, even for nⱼ = 1.
-    Ties go by a scrambled number of the pair, so that evenly spaced points still merge many at a time.
+    Ties are broken by a hash of the pair, so that evenly spaced points still merge many at a time.
     """
     for i in range(start, min(start + _SEARCHES_PER_CALL, len(x))):
         best, best_tie, nearest[i] = np.inf, 0, -1
@@ -141,30 +149,3 @@ def _single_merges(xy: np.ndarray, zone_of: np.ndarray, places: np.ndarray, runn
         merges.append((a, b, np.hypot(*(xy[a] - xy[b]).T)))
         running.advance(len(rows))
     return merges
-
-
-@kernel
-def _components(
-    first: np.ndarray, second: np.ndarray, heights: np.ndarray, threshold: float, inside: np.ndarray
-) -> np.ndarray:
-    """Union-find over the merges below the threshold. Parents come first, so one pass numbers the groups."""
-    parent = np.arange(len(inside))
-    for merge in range(len(heights)):
-        if heights[merge] < threshold:
-            a, b = first[merge], second[merge]
-            while parent[a] != a:
-                parent[a] = parent[parent[a]]
-                a = parent[a]
-            while parent[b] != b:
-                parent[b] = parent[parent[b]]
-                b = parent[b]
-            parent[max(a, b)] = min(a, b)
-    groups = np.full(len(inside), -1)
-    count = 0
-    for poi in range(len(inside)):
-        if parent[poi] != poi:
-            groups[poi] = groups[parent[poi]]
-        elif inside[poi]:
-            groups[poi] = count
-            count += 1
-    return groups

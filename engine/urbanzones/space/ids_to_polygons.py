@@ -1,4 +1,4 @@
-"""Tables keyed by `zone_id`, tied to those zones' ground so that they hold under other zones too."""
+"""Convert tables keyed by `zone_id` to polygons, so that they still apply when the zones change."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Carry the user's marks from the ground onto today's zones and clusters."""
+"""Transfer the user's labels and names from the polygons where they were made to the current zones."""
 
 from collections.abc import Iterable
 
@@ -8,14 +8,15 @@ import pandas as pd
 
 from urbanzones.space.overlay import area_weights
 
-LEAST_CARRY = 1 / 3
-SURE_CARRY = 0.8
+# These were set by hand.
+LEAST_OVERLAP = 1 / 3  # the share of a cluster that a name must cover to be transferred
+SURE_OVERLAP = 0.8  # below this, the user is asked to review the name
 
 
 def cover(ground: gpd.GeoSeries, zones: gpd.GeoDataFrame, rows_by_shape: dict[bytes, int]) -> pd.Series:
-    """The covered part of each zone that the ground touches, by row.
+    """Return the covered share of each zone that the polygons in `ground` touch, by zone row.
 
-    Ground is usually made of today's zones, which `rows_by_shape` finds without any overlay.
+    The polygons are usually current zones, which `rows_by_shape` finds without an overlay.
     """
     ground = ground.to_crs(zones.crs)
     rows = [rows_by_shape.get(shape) for shape in ground.to_wkb()]
@@ -26,7 +27,7 @@ def cover(ground: gpd.GeoSeries, zones: gpd.GeoDataFrame, rows_by_shape: dict[by
 
 
 def label_cover(covers: Iterable[tuple[str, pd.Series]], n_zones: int) -> pd.DataFrame:
-    """Zones × labels: the part of each zone under each label. Later marks push earlier ones aside."""
+    """Zones × labels: the part of each zone under each label. Later labels replace earlier ones."""
     covers = list(covers)
     labels = list(dict.fromkeys(label for label, _ in covers))
     parts = np.zeros((n_zones, len(labels)))
@@ -49,5 +50,5 @@ def carry_names(parts: pd.DataFrame, clusters: np.ndarray) -> pd.DataFrame:
     """For each cluster, the user's `name` on most of its zones, the `overlap`, and whether to `review` it."""
     overlap = parts.groupby(clusters).mean().drop(index=-1, errors="ignore")
     best, unnamed = overlap.max(axis=1).fillna(0), 1 - overlap.sum(axis=1)
-    name = leading(overlap, LEAST_CARRY).where(best >= unnamed)
-    return pd.DataFrame({"name": name, "overlap": best, "review": name.notna() & (best < SURE_CARRY)})
+    name = leading(overlap, LEAST_OVERLAP).where(best >= unnamed)
+    return pd.DataFrame({"name": name, "overlap": best, "review": name.notna() & (best < SURE_OVERLAP)})

@@ -1,4 +1,4 @@
-"""Carrying labels and amounts from other shapes onto the zones, by area."""
+"""Transfer labels and amounts from other shapes to the zones, by area."""
 
 import geopandas as gpd
 import numpy as np
@@ -8,14 +8,13 @@ from scipy import sparse
 
 from urbanzones.io.ids import match_ids
 from urbanzones.io.labels import refuse_conflicts
+from urbanzones.messages import Message
 from urbanzones.parallel import thread_map
 from urbanzones.progress import checkpoint
 
-MIN_COVER = 0.4
-"""The share of a zone that labelled polygons must cover."""
-MAJORITY = 0.5
-"""The share of that ground which one label must exceed."""
-BATCH = 2000
+MIN_COVER = 0.4  # the share of a zone that labelled polygons must cover; set by hand
+MAJORITY = 0.5  # the share of that covered area which one label must exceed
+BATCH = 2000  # pairs of shapes in one thread's task
 
 
 def area_weights(
@@ -67,7 +66,7 @@ def zone_labels(labels: pd.DataFrame, zones: gpd.GeoDataFrame) -> pd.Series:
         return found.mask(clear, shares.idxmax(axis=1).astype("str"))
     rows = match_ids(labels["zone_id"], zones["zone_id"])
     known = labels.loc[rows >= 0, "label"].astype("str")
-    refuse_conflicts(zones["zone_id"].iloc[rows[rows >= 0]], known, "The labels")
+    refuse_conflicts(zones["zone_id"].iloc[rows[rows >= 0]], known, Message("The labels"))
     found.iloc[rows[rows >= 0]] = known.array
     return found
 

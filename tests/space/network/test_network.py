@@ -27,7 +27,7 @@ def test_a_flyover_is_no_junction_but_a_shared_vertex_is():
 def test_a_file_without_shared_vertices_is_joined_at_crossings_except_on_bridges():
     lines = [*street_grid(6, 100), [(150, 0), (150, 500)], [(250, 130), (250, 100.4)]]
     roads = road_layer(lines, separated=[False] * 12 + [True, False])
-    assert "joined where they cross" in RoadNetwork.from_roads(roads).notes[0]
+    assert "joined where they cross" in str(RoadNetwork.from_roads(roads).notes[0])
     assert walk(roads, (130, 200), (200, 240)) == 110
     assert walk(roads, (150, 90), (140, 100)) == 90 + 50 + 100 + 40
     assert walk(roads, (250, 130), (280, 100)) == pytest.approx(60, abs=0.5)

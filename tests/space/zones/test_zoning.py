@@ -59,7 +59,7 @@ def test_only_large_blocks_are_cut_along_streets():
     south = zones.centroid.y < ORIGIN[1] + 100
     assert south.sum() == 5
     assert (~south).sum() > 40
-    assert "smaller streets" in note
+    assert "smaller streets" in str(note)
     assert len(make_zones(city, road_classes=("primary",))[0]) == 6
 
 

@@ -3,8 +3,7 @@
 import numpy as np
 import shapely
 
-TOUCHING = 1.0
-"""A road that ends within this many metres of another one meets it."""
+TOUCHING = 1.0  # a road that ends within this many metres of another one meets it; set by hand
 
 
 def joined_at_crossings(lines: np.ndarray, separated: np.ndarray) -> np.ndarray:

@@ -11,14 +11,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from urbanzones.errors import InputError
+from urbanzones.messages import Message, Setting
 from urbanzones.progress import checkpoint
 from urbanzones.space.network.crossings import joined_at_crossings
 
-SAME_VERTEX = 0.01
-"""Vertices that round to the same multiple of this many metres are one."""
-MANY_PIECES = 5
-STRAY_LENGTH = 300.0
-"""Paths that reach no street, and are shorter than this together, are left out."""
+# These were set by hand.
+SAME_VERTEX = 0.01  # vertices that round to the same multiple of this many metres are one
+MANY_PIECES = 5  # from this many unconnected pieces on, the file may lack shared vertices
+STRAY_LENGTH = 300.0  # paths that reach no street are left out if they total fewer metres than this
 PATH_CLASSES = ("footway", "path", "steps", "corridor", "platform", "elevator", "pedestrian", "cycleway")
 
 
@@ -36,7 +36,7 @@ class RoadNetwork:
     """How far along its edge each segment starts."""
     segment_separated: np.ndarray
     """Whether each segment is on a bridge or in a tunnel."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message, ...] = ()
 
     @classmethod
     def from_roads(cls, roads: gpd.GeoDataFrame) -> Self:
@@ -49,17 +49,19 @@ class RoadNetwork:
         used = np.flatnonzero(roads["walkable"])
         if not len(used):
             used = np.arange(len(roads))
-            notes.append("No road is of a class that people walk along, so distances run along all roads.")
+            notes.append(Message("No road is of a class that people walk along, so all roads are used."))
         lines, separated = np.asarray(roads.geometry.array)[used], roads["separated"].to_numpy(bool)[used]
         graph = _Graph(lines)
         if graph.pieces >= MANY_PIECES and graph.largest <= graph.lengths.sum() * 0.501:
             checkpoint()
             joined = _Graph(joined_at_crossings(lines, separated))
             if joined.largest >= 1.5 * graph.largest and joined.pieces <= graph.pieces / 2:
-                notes.append(
-                    f"The roads share few vertices and fell into {graph.pieces:,} pieces, so they were "
-                    "joined where they cross, except on bridges and in tunnels."
+                note = Message(
+                    "The roads share few vertices and fell into {count:,} pieces, so they were "
+                    "joined where they cross, except on bridges and in tunnels.",
+                    count=graph.pieces,
                 )
+                notes.append(note)
                 graph = joined
 
         piece = graph.piece[graph.segment_edge]
@@ -67,7 +69,9 @@ class RoadNetwork:
         stray = graph.piece_lengths < min(STRAY_LENGTH, graph.largest)
         stray[piece[on_street]] = False
         if stray.any():
-            notes.append(f"Short footpaths that reach no street were left out of routing: {stray.sum():,}.")
+            notes.append(
+                Message("Short footpaths that reach no street were ignored: {n:,}.", n=int(stray.sum()))
+            )
         kept = ~stray[piece]
         return cls(
             graph.ends,
@@ -99,7 +103,10 @@ class _Graph:
         key = (spot[:, 0] << 32) + spot[:, 1]
         first = np.flatnonzero((line[1:] == line[:-1]) & (key[1:] != key[:-1]))
         if not len(first):
-            raise InputError("The roads hold no line of any length. Give a layer of road centre lines.")
+            raise InputError(
+                "The roads hold no line of any length. Give a layer of road centre lines.",
+                about=Setting("roads"),
+            )
         self.segments = xy.take(np.c_[first, first + 1], axis=0).reshape(-1, 4)
         self.segment_line = line[first]
         vertex = pd.factorize(key)[0]

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from urbanzones.messages import Message
 from urbanzones.parallel import kernel, thread_map
 from urbanzones.progress import step
 from urbanzones.space.network.graph import RoadNetwork
 
-MAX_DISTANCE = 500.0
-SEPARATED_PENALTY = 3.0
-"""Few doors open onto a bridge or a tunnel, so one counts as this many times as far as it is."""
-_BATCH = 12_000
+MAX_DISTANCE = 500.0  # metres from a POI to its road; set by hand
+SEPARATED_PENALTY = 3.0  # few doors open onto a bridge or tunnel, so its distance is multiplied; set by hand
+_BATCH = 12_000  # POIs in one thread's task
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +60,10 @@ def snap(network: RoadNetwork, xy: np.ndarray, *, max_distance: float = MAX_DIST
     first, members = _index(segments, columns, rows)
     penalty = np.where(network.segment_separated, SEPARATED_PENALTY**2, 1.0)
 
-    # Band by band, a wide region's segments stay in the processor's cache.
+    # Taking the points in horizontal bands keeps the nearby segments in the processor's cache.
     order = np.argsort(((y - origin[1]) * (255 / extent[1])).astype(np.uint8), kind="stable")
 
-    with step("Snapping POIs to roads", len(xy)) as running:
+    with step(Message("Snapping POIs to roads"), len(xy)) as running:
 
         def work(start: int) -> None:
             part = order[start : start + _BATCH]

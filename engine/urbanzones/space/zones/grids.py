@@ -7,6 +7,7 @@ from pyproj import CRS, Transformer
 
 from urbanzones.errors import InputError
 from urbanzones.limits import MAX_ZONES
+from urbanzones.messages import Setting
 
 
 def square_cells(ground: shapely.Geometry, size: float) -> gpd.GeoSeries:
@@ -42,11 +43,16 @@ def h3_cells(ground: shapely.Geometry, size: float, crs: CRS) -> tuple[gpd.GeoSe
 
 def _check(ground: shapely.Geometry, size: float) -> None:
     if not 0 < size < np.inf:
-        raise InputError(f"The cell size must be a positive number of metres, not {size}.")
+        raise InputError("The cell size must be a positive number of metres, not {size}.", size=size)
     if ground.area / size**2 > MAX_ZONES:
         raise InputError(
-            f"Cells of {size:g} m would give {ground.area / size**2:,.0f} zones, and the limit is "
-            f"{MAX_ZONES:,}. Use cells of at least {np.ceil(np.sqrt(ground.area / MAX_ZONES)):.0f} m."
+            "Cells of {size:g} m would give {count:,.0f} zones, and the limit is {limit:,}. "
+            "Use cells of at least {least:.0f} m.",
+            size=size,
+            count=ground.area / size**2,
+            limit=MAX_ZONES,
+            least=np.ceil(np.sqrt(ground.area / MAX_ZONES)),
+            about=Setting("cell_size"),
         )
 
 

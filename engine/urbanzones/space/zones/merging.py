@@ -27,7 +27,7 @@ class Piece:
         return 2 * self.area / self.perimeter
 
 
-class Patchwork:
+class Coverage:
     """Faces that share their vertices exactly, and the pieces that they have been merged into so far."""
 
     def __init__(self, faces: np.ndarray, pois: np.ndarray, parents: np.ndarray) -> None:
@@ -38,35 +38,37 @@ class Patchwork:
         for (a, b), length in _shared_lengths(faces).items():
             self.pieces[a].borders[b] = self.pieces[b].borders[a] = length
 
-    def merge(self, wanting: Callable[[Piece], bool], appeal: Callable[[Piece, Piece, float], float]) -> None:
-        """Merge each `wanting` piece, smallest first, with its neighbour of most `appeal`, if over zero.
+    def merge(
+        self, needs_merging: Callable[[Piece], bool], score: Callable[[Piece, Piece, float], float]
+    ) -> None:
+        """Merge each piece that `needs_merging`, smallest first, into the neighbour of best positive `score`.
 
-        `appeal` gets the piece, the neighbour and the length of their border.
+        `score` takes the piece, the neighbour and the length of their border.
         """
         heap = sorted((piece.area, number) for number, piece in self.pieces.items())
         while heap:
             area, number = heapq.heappop(heap)
             piece = self.pieces.get(number)
-            if piece is None or piece.area != area or not piece.borders or not wanting(piece):
+            if piece is None or piece.area != area or not piece.borders or not needs_merging(piece):
                 continue
             best, other = max(
-                (appeal(piece, self.pieces[n], length), n) for n, length in piece.borders.items()
+                (score(piece, self.pieces[n], length), n) for n, length in piece.borders.items()
             )
             if best > 0:
                 self._absorb(other, number)
                 heapq.heappush(heap, (self.pieces[other].area, other))
 
-    def _absorb(self, keeper: int, leaver: int) -> None:
-        kept, gone = self.pieces[keeper], self.pieces.pop(leaver)
+    def _absorb(self, target: int, source: int) -> None:
+        kept, gone = self.pieces[target], self.pieces.pop(source)
         kept.faces += gone.faces
         kept.area += gone.area
         kept.pois += gone.pois
-        kept.perimeter += gone.perimeter - 2 * kept.borders.pop(leaver)
+        kept.perimeter += gone.perimeter - 2 * kept.borders.pop(source)
         for number, length in gone.borders.items():
-            if number != keeper:
+            if number != target:
                 borders = self.pieces[number].borders
-                del borders[leaver]
-                borders[keeper] = kept.borders[number] = kept.borders.get(number, 0) + length
+                del borders[source]
+                borders[target] = kept.borders[number] = kept.borders.get(number, 0) + length
 
     def polygons(self, wanted: Callable[[Piece], bool]) -> np.ndarray:
         """The outline of each `wanted` piece."""

@@ -10,21 +10,22 @@ import shapely
 from scipy.spatial import KDTree
 
 from urbanzones.errors import InputError
+from urbanzones.messages import Message, Setting, sentences
 from urbanzones.progress import checkpoint, step
 from urbanzones.space.locating import locate
 from urbanzones.space.network.graph import PATH_CLASSES
-from urbanzones.space.zones.merging import Patchwork, Piece
+from urbanzones.space.zones.merging import Coverage, Piece
 from urbanzones.space.zones.raster import centre_lines
 
 HECTARE = 10_000.0
 MAIN_ROADS = ("motorway", "trunk", "primary", "secondary", "tertiary")
 _NOT_STREETS = (*PATH_CLASSES, "service", "track", "bridleway", "raceway", "busway", "escalator")
-_FEW_POIS = 3
+_FEW_POIS = 3  # a piece with fewer POIs is open land; this is the default of `min_pois`
 
 
 @dataclass(frozen=True)
 class Scale:
-    """The sizes that suit a city, all from one: `area`, the usual parcel's."""
+    """The sizes that suit a city. All follow from `area`, that of a usual parcel, by rules set by hand."""
 
     area: float
 
@@ -41,7 +42,7 @@ class Scale:
         return float(np.clip(np.sqrt(self.area) / 16, 12, 28))
 
     @property
-    def vast(self) -> float:
+    def oversized(self) -> float:
         """A block this large is cut even where it has no street."""
         return max(6 * self.area, 30 * HECTARE)
 
@@ -53,8 +54,8 @@ class Scale:
 
 def cut_parcels(
     roads: gpd.GeoDataFrame, ground: shapely.Geometry, xy: np.ndarray, *, road_classes: tuple[str, ...] = ()
-) -> tuple[np.ndarray, str]:
-    """Polygons that tile `ground`, and a sentence on how they were cut. `xy` is the POIs.
+) -> tuple[np.ndarray, Message]:
+    """Return polygons that tile `ground`, and a note on how they were cut. `xy` holds the POIs' positions.
 
     With `road_classes`, the parcels are the blocks between those roads. Without, they are the blocks between
     main roads, and one that is large for this city is cut further: along its streets, then around its POIs.
@@ -68,14 +69,16 @@ def cut_parcels(
     streets = (~classes.isin(_NOT_STREETS) | (classes == "pedestrian")).to_numpy()
     if road_classes and not main.any():
         raise InputError(
-            f"No road has the class {' or '.join(road_classes)}. "
-            f"Choose among {', '.join(classes.value_counts().index[:12])}."
+            "No road has the class {given: or }. Choose among {present}.",
+            given=road_classes,
+            present=tuple(classes.value_counts().index[:12]),
+            about=Setting("road_classes"),
         )
     if not main.any():
         main = streets if streets.any() else ~main
-    sentence = f"Parcels are the blocks between roads of class {', '.join(_names(classes[main]))}."
+    notes = [Message("Parcels are the blocks between roads of class {names}.", names=_names(classes[main]))]
 
-    with step("Cutting parcels", 4) as running:
+    with step(Message("Cutting parcels"), 4) as running:
         borders = _along_main_roads(lines[main], ground, scale)
         faces = blocks = _faces(borders, ground)
         running.advance()
@@ -83,13 +86,15 @@ def cut_parcels(
             if len(cuts := _along_streets(lines[streets & ~main], blocks, xy, scale)):
                 borders = np.r_[borders, cuts]
                 faces = _faces(borders, ground)
-                sentence += f" Those over {2 * scale.area / HECTARE:.0f} ha are cut along smaller streets."
+                large = 2 * scale.area / HECTARE
+                notes.append(Message("Those over {ha:.0f} ha are cut along smaller streets.", ha=large))
             running.advance()
             if len(cuts := _around_pois(faces, xy, scale)):
                 faces = _faces(np.r_[borders, cuts], ground)
-                sentence += f" Any still over {scale.vast / HECTARE:.0f} ha are cut around their POIs."
+                large = scale.oversized / HECTARE
+                notes.append(Message("Any still over {ha:.0f} ha are cut around their POIs.", ha=large))
             running.advance()
-        return _merged(faces, blocks, xy, scale), sentence
+        return _merged(faces, blocks, xy, scale), sentences(notes)
 
 
 def _names(classes: pd.Series) -> list[str]:
@@ -124,7 +129,7 @@ def _along_streets(lines: np.ndarray, blocks: np.ndarray, xy: np.ndarray, scale:
 
 
 def _clipped(lines: np.ndarray, face: shapely.Geometry) -> np.ndarray:
-    """The lines within a face. They overshoot by a hair, so that rounding cannot leave them short of it."""
+    """The lines within a face. They overshoot by 5 cm, so that they cross its outline despite rounding."""
     if not len(lines):
         return lines
     return shapely.get_parts(
@@ -144,46 +149,46 @@ def _inner_points(polygons: np.ndarray) -> np.ndarray:
 
 
 def _around_pois(faces: np.ndarray, xy: np.ndarray, scale: Scale) -> np.ndarray:
-    """Lines that cut each vast face into Voronoi cells: around its knots of POIs, and over its open land."""
-    vast = faces[shapely.area(faces) > scale.vast]
-    spacing = np.sqrt(scale.vast / 2.5)
+    """Lines that cut each oversized face into Voronoi cells, around clusters of POIs and over open land."""
+    oversized = faces[shapely.area(faces) > scale.oversized]
+    spacing = np.sqrt(scale.oversized / 2.5)
     cuts = [np.empty(0, object)]
-    for row, members in pd.DataFrame(xy).groupby(locate(xy, vast)):
+    for row, members in pd.DataFrame(xy).groupby(locate(xy, oversized)):
         if row < 0 or len(members) < _FEW_POIS:
             continue
         checkpoint()
         points = members.to_numpy()
-        knots = members.groupby([*(points // spacing).T]).mean().to_numpy()
+        centres = members.groupby([*(points // spacing).T]).mean().to_numpy()
         for _ in range(3):
-            knots = members.groupby(KDTree(knots).query(points)[1]).mean().to_numpy()
+            centres = members.groupby(KDTree(centres).query(points)[1]).mean().to_numpy()
         angles = np.arange(8) * np.pi / 4
-        around = (knots[:, None] + 1.2 * spacing * np.c_[np.cos(angles), np.sin(angles)]).reshape(-1, 2)
+        around = (centres[:, None] + 1.2 * spacing * np.c_[np.cos(angles), np.sin(angles)]).reshape(-1, 2)
         open_land = around[KDTree(points).query(around)[0] > 0.8 * spacing]
-        seeds = shapely.multipoints(np.unique(np.vstack([knots, open_land]).round(), axis=0))
-        edges = shapely.voronoi_polygons(seeds, extend_to=vast[row], only_edges=True)
-        cuts.append(_clipped(shapely.get_parts(edges), vast[row]))
+        seeds = shapely.multipoints(np.unique(np.vstack([centres, open_land]).round(), axis=0))
+        edges = shapely.voronoi_polygons(seeds, extend_to=oversized[row], only_edges=True)
+        cuts.append(_clipped(shapely.get_parts(edges), oversized[row]))
     return np.concatenate(cuts)
 
 
 def _merged(faces: np.ndarray, blocks: np.ndarray, xy: np.ndarray, scale: Scale) -> np.ndarray:
     """Merge small faces within their block between main roads, and slivers with any neighbour."""
-    patchwork = Patchwork(faces, _count(xy, faces), locate(_inner_points(faces), blocks))
+    coverage = Coverage(faces, _count(xy, faces), locate(_inner_points(faces), blocks))
 
-    def as_open_land(piece: Piece, other: Piece, border: float) -> float:
+    def open_land_score(piece: Piece, other: Piece, border: float) -> float:
         return border * (other.parent == piece.parent and piece.pois + other.pois < _FEW_POIS)
 
-    def as_small(piece: Piece, other: Piece, border: float) -> float:
+    def small_score(piece: Piece, other: Piece, border: float) -> float:
         area = piece.area + other.area
-        fits = area <= (3 * scale.area if piece.pois + other.pois > 4 * _FEW_POIS else scale.vast)
+        fits = area <= (3 * scale.area if piece.pois + other.pois > 4 * _FEW_POIS else scale.oversized)
         return border / np.sqrt(area) * (other.parent == piece.parent and fits)
 
-    def as_sliver(piece: Piece, other: Piece, border: float) -> float:
+    def sliver_score(piece: Piece, other: Piece, border: float) -> float:
         return border * (3 if other.parent == piece.parent else 1)
 
-    patchwork.merge(lambda piece: piece.area < scale.area / 2 or 0 < piece.pois < 2 * _FEW_POIS, as_small)
-    patchwork.merge(lambda piece: piece.pois < _FEW_POIS, as_open_land)
-    patchwork.merge(scale.is_sliver, as_sliver)
-    parcels = patchwork.polygons(lambda piece: piece.pois >= _FEW_POIS or not scale.is_sliver(piece))
+    coverage.merge(lambda piece: piece.area < scale.area / 2 or 0 < piece.pois < 2 * _FEW_POIS, small_score)
+    coverage.merge(lambda piece: piece.pois < _FEW_POIS, open_land_score)
+    coverage.merge(scale.is_sliver, sliver_score)
+    parcels = coverage.polygons(lambda piece: piece.pois >= _FEW_POIS or not scale.is_sliver(piece))
     return (
         shapely.coverage_simplify(parcels, scale.radius, simplify_boundary=False) if len(parcels) else parcels
     )

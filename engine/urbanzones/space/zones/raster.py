@@ -1,8 +1,8 @@
 """Single centre lines between blocks, from roads that may be drawn as several lines each.
 
-Roads are rasterised and dilated, which fills the gaps between carriageways and inside interchanges. What
-stays clear is the cores of the blocks. The roads are then thinned by growing the cores until they meet, which
-leaves a skeleton with no dead ends, and that is traced.
+Roads are rasterised and dilated, which fills the gaps between carriageways and inside interchanges. The
+cells that stay empty are the cores of the blocks. The cores then grow until they meet. This thins the roads
+to a skeleton with no dead ends, which is traced into lines.
 """
 
 import numpy as np
@@ -10,25 +10,26 @@ import shapely
 from scipy import ndimage
 
 from urbanzones.limits import MAX_RASTER_CELLS, check_limit
+from urbanzones.messages import Message, Setting
 from urbanzones.parallel import kernel
 from urbanzones.progress import checkpoint
 
 _NEAR_ROAD, _ROAD = 1, 2
 _FRAME = -1
-_USUAL_CELLS = 50_000_000
-_COARSEST_CELL = 30.0
+_USUAL_CELLS = 50_000_000  # to bound the memory, cells grow where a raster would have more than this
+_COARSEST_CELL = 30.0  # metres; set by hand
 
 
 def centre_lines(roads: np.ndarray, ground: shapely.Geometry, radius: float) -> np.ndarray:
-    """The lines that part the blocks of `ground`. They run on past its edge.
+    """Return the lines that separate the blocks of `ground`. They extend past its edge.
 
     Roads less than twice `radius` apart become one line. The raster's cells are a quarter of `radius`, or
     coarser over a wide region, which bounds the memory.
     """
     area = ground.envelope.area
     cell = float(np.clip(np.sqrt(area / _USUAL_CELLS), radius / 4, _COARSEST_CELL))
-    remedy = "Give a smaller --boundary, or use a grid."
-    check_limit(area / cell**2, MAX_RASTER_CELLS, "Raster cells for parcels", remedy)
+    remedy = Message("Choose a smaller area with {boundary}, or use a grid.", boundary=Setting("boundary"))
+    check_limit(area / cell**2, MAX_RASTER_CELLS, Message("Raster cells for parcels"), remedy)
     reach = max(2, round(radius / cell))
     margin = (reach + 4) * cell
     west, south, east, north = np.array(ground.bounds) + np.array([-1, -1, 1, 1]) * margin
@@ -57,7 +58,7 @@ def centre_lines(roads: np.ndarray, ground: shapely.Geometry, radius: float) -> 
 
 @kernel
 def _draw(drawn: np.ndarray, xy: np.ndarray, line: np.ndarray, half_widths: np.ndarray) -> None:
-    """Mark the cells under the lines, and dilate by stamping a disc on each: most of a raster is clear."""
+    """Mark the cells under the lines, and dilate by drawing a disc on each, which skips the empty cells."""
     rows, columns = drawn.shape
     reach = len(half_widths) // 2
     for k in range(len(xy) - 1):
@@ -78,7 +79,7 @@ def _draw(drawn: np.ndarray, xy: np.ndarray, line: np.ndarray, half_widths: np.n
 
 @kernel
 def _measure(labels: np.ndarray, n_cores: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each core's number of cells, and the column and row of one of them. Counts run by run."""
+    """Return each core's number of cells, and the column and row of one of them. It counts by runs."""
     sizes, samples = np.zeros(n_cores + 1, np.int64), np.zeros((n_cores + 1, 2))
     rows, columns = labels.shape
     for row in range(rows):
