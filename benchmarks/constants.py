@@ -1,4 +1,4 @@
-"""Fit the constants of the ground model: `python -m benchmarks.constants` prints them for ground_use.py."""
+"""Fit the constants of the ground model: `python -m benchmarks.constants` prints them for evidence.py."""
 
 from collections.abc import Iterable
 from dataclasses import astuple, replace
@@ -52,7 +52,7 @@ def _example(name: str, buildings: bool) -> tuple[Survey, np.ndarray, np.ndarray
     """Every third point of the scored zones, and each zone's label, shares and weight."""
     city = scored_city(name, buildings=buildings)
     truth = city.truth[city.study.identified[city.truth.index]]
-    survey = auto.reading(city.study, FITTED).survey
+    survey = auto.model(city.study, FITTED).survey
     zone = truth.index.get_indexer(survey.ground.zone)
     points = np.flatnonzero(zone >= 0)[::3]
     arrays = {

@@ -5,13 +5,13 @@ import pandas as pd
 from urbanzones.cache import cached
 from urbanzones.evaluation.activity import rhythm
 from urbanzones.methods import auto
-from urbanzones.methods.interface import MethodInputs
+from urbanzones.methods.interface import MethodResults
 from urbanzones.models.naming import suggest_names
 
 
 @cached(keep=64)
-def suggested_names(study: MethodInputs) -> pd.DataFrame:
-    """For each cluster, the `suggested` function, its `evidence` and its `typical` categories."""
+def suggested_names(study: MethodResults) -> pd.DataFrame:
+    """Return each cluster's `suggested` function, its `evidence` message, and its `typical` categories."""
     clusters = pd.Series(study.clusters).where(study.identified).astype("Int64")
     unlabelled = auto.untrained(study)
     return suggest_names(

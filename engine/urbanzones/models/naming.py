@@ -1,29 +1,30 @@
-"""A suggested function for each cluster, with the evidence for it in words."""
+"""A suggested function for each cluster, and the evidence for it."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from urbanzones.functions import FUNCTIONS
+from urbanzones.messages import Message, Text, sentences
+from urbanzones.models.counts import cross_counts
 
 RHYTHMS = pd.DataFrame(
     [[1.0, -0.6, -0.4, -0.4, -0.2], [0.4, 0.0, -0.8, -0.8, 1.0], [0.4, 0.3, -0.6, -0.5, 0.0]],
     index=["night_day", "weekend_workday", "evening_day"],
     columns=FUNCTIONS,
 )
-"""Which way each log ratio of activity points: homes fill at night, and workplaces empty at the weekend."""
-RHYTHM_WEIGHT = 0.5
+"""How each log ratio of activity supports each function: homes fill at night, for example. Set by hand."""
 RHYTHM_WORDS = (
-    ("quieter at night", "busier at night"),
-    ("quieter at weekends", "busier at weekends"),
-    ("quieter in the evening", "busier in the evening"),
+    (Message("quieter at night"), Message("busier at night")),
+    (Message("quieter at weekends"), Message("busier at weekends")),
+    (Message("quieter in the evening"), Message("busier in the evening")),
 )
-MARKED_RHYTHM = 0.1
-"""The log ratio from which a curve's shape is worth a mention."""
-ENRICHMENT_POWER = 0.7
-"""At 0 a cluster is named for its commonest use, and at 1 for the use that most sets it apart."""
-UNKNOWN = "These categories are not in the prior, so please name this cluster yourself."
+# These three were set by hand.
+RHYTHM_WEIGHT = 0.5  # the weight of activity beside the POIs, in log odds
+MARKED_RHYTHM = 0.1  # the log ratio from which the evidence mentions the activity
+ENRICHMENT_POWER = 0.7  # 0 names a cluster for its commonest use, and 1 for its most distinctive one
 
 
 def suggest_names(
@@ -42,63 +43,84 @@ def suggest_names(
     `rhythm` the log ratios of each cluster's activity.
     """
     typical = typical_categories(pois["category"], cluster_of_poi)
-    pulses = np.zeros((len(typical), 3)) if rhythm is None else rhythm[RHYTHMS.index].fillna(0).to_numpy()
+    ratios = np.zeros((len(typical), len(RHYTHMS))) if rhythm is None else rhythm_ratios(rhythm)
     suggested: list[str | None] = [None] * len(typical)
-    verdicts = [UNKNOWN] * len(typical)
+    uses: list[Message | None] = [None] * len(typical)
     if shares is not None:
         means = np.array([shares[clusters == number].mean(axis=0) for number in range(len(typical))])
         enrichment = means / (shares.mean(axis=0) + 0.02) ** ENRICHMENT_POWER
-        best = (enrichment * np.exp(rhythm_logits(pulses))).argmax(axis=1)
-        suggested, verdicts = [FUNCTIONS[column] for column in best], list(map(_verdict, means, best))
-    parts = zip(verdicts, _enriched(indicators, len(typical)), map(_pulse, pulses), strict=True)
-    evidence = [" ".join(filter(None, sentences)) for sentences in parts]
-    columns = {"suggested": suggested, "evidence": evidence, "typical": typical}
-    return pd.DataFrame(columns, dtype="str").rename_axis("cluster")
+        best = (enrichment * np.exp(rhythm_logits(ratios))).argmax(axis=1)
+        suggested, uses = [FUNCTIONS[column] for column in best], list(map(_describe_use, means, best))
+    parts = zip(uses, _describe_groups(indicators, len(typical)), map(_describe_rhythm, ratios), strict=True)
+    cards = pd.DataFrame({"suggested": suggested, "evidence": map(sentences, parts), "typical": typical})
+    return cards.astype({"suggested": "str", "typical": "str"}).rename_axis("cluster")
+
+
+def rhythm_ratios(rhythm: pd.DataFrame) -> np.ndarray:
+    """Return the log ratios of activity in the order of `RHYTHMS`, from -1 to 1, and 0 where unknown."""
+    return rhythm[RHYTHMS.index].fillna(0).clip(-1, 1).to_numpy()
 
 
 def rhythm_logits(ratios: np.ndarray) -> np.ndarray:
-    """How far the shape of each row's activity speaks for each function."""
-    return RHYTHM_WEIGHT * ratios.clip(-1, 1) @ RHYTHMS.to_numpy()
+    """Return the log odds that each row of `rhythm_ratios` adds to each function."""
+    return RHYTHM_WEIGHT * ratios @ RHYTHMS.to_numpy()
 
 
 def typical_categories(categories: pd.Series, cluster_of_poi: np.ndarray, *, n: int = 5) -> list[str]:
     """For each cluster, the categories that are both common in it and commoner than elsewhere."""
     names, inside = categories.cat.categories.to_numpy(str), cluster_of_poi >= 0
-    cells = cluster_of_poi[inside] * len(names) + categories.cat.codes.to_numpy()[inside]
-    counts = np.bincount(cells, minlength=(cluster_of_poi.max() + 1) * len(names)).reshape(-1, len(names))
+    shape = cluster_of_poi.max() + 1, len(names)
+    counts = cross_counts(cluster_of_poi[inside], categories.cat.codes.to_numpy()[inside], shape)
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     surplus = np.sqrt(counts) * np.log((counts + 2) / (expected + 1))
     ranked = np.argsort(-surplus, axis=1, kind="stable")[:, :n]
     return [", ".join(names[best[row[best] > 0]]) for row, best in zip(counts, ranked, strict=True)]
 
 
-def in_words(items: Iterable[str]) -> str:
-    """A list as a sentence has it: a, b and c."""
+def listing(items: Iterable[Text]) -> Text:
+    """Join one or more items as "a, b and c"."""
     *most, last = items
-    return f"{', '.join(most)} and {last}" if most else last
+    return Message("{most} and {last}", most=tuple(most), last=last) if most else last
 
 
-def _verdict(shares: np.ndarray, best: int) -> str:
+def _describe_use(shares: np.ndarray, best: int) -> Message:
     rival = np.where(np.arange(len(shares)) == best, -1, shares).argmax()
-    uses = f"{FUNCTIONS[best]} use on {shares[best]:.0%} of its ground"
+    values: dict[str, Any] = {
+        "use": FUNCTIONS[best],
+        "share": shares[best],
+        "other": FUNCTIONS[rival],
+        "rest": shares[rival],
+    }
     if shares[rival] > shares[best]:
-        return f"It stands out for {uses}, though {shares[rival]:.0%} is {FUNCTIONS[rival]}."
-    return f"Its POIs point to {uses}, and {FUNCTIONS[rival]} on {shares[rival]:.0%}."
-
-
-def _enriched(indicators: pd.DataFrame, n_clusters: int) -> Iterator[str]:
-    """Each cluster's most enriched groups, leaving out those that rest on a handful of POIs."""
-    cluster, group, count, ef, cr = (
-        indicators[c].to_numpy() for c in ("cluster", "group", "count", "ef", "cr")
+        return Message(
+            "It stands out for {use} use on {share:.0%} of its ground, though {rest:.0%} is {other}.",
+            **values,
+        )
+    return Message(
+        "Its POIs point to {use} use on {share:.0%} of its ground, and {other} on {rest:.0%}.", **values
     )
-    solid = np.flatnonzero((ef > 1.1) & (count >= np.maximum(3, 0.01 * np.bincount(cluster, count)[cluster])))
-    solid = solid[np.argsort(-ef[solid], kind="stable")]
+
+
+def _describe_groups(indicators: pd.DataFrame, n_clusters: int) -> Iterator[Message]:
+    """Name each cluster's three most enriched groups. Groups with very few POIs there are left out."""
+    cluster, group, count, ef, cr = (
+        np.array(indicators[c]) for c in ("cluster", "group", "count", "ef", "cr")
+    )
+    rich = np.flatnonzero((ef > 1.1) & (count >= np.maximum(3, 0.01 * np.bincount(cluster, count)[cluster])))
+    rich = rich[np.argsort(-ef[rich], kind="stable")]
     for number in range(n_clusters):
-        best = [f"{group[i]} (EF {ef[i]:.1f}, CR {cr[i]:.0%})" for i in solid[cluster[solid] == number][:3]]
-        yield f"It is rich in {in_words(best)}." if best else "Its mix of POIs is close to the whole city's."
+        best = [
+            Message("{group} (EF {ef:.1f}, CR {cr:.0%})", group=group[i], ef=ef[i], cr=cr[i])
+            for i in rich[cluster[rich] == number][:3]
+        ]
+        if best:
+            yield Message("It is rich in {groups}.", groups=listing(best))
+        else:
+            yield Message("Its mix of POIs is close to the whole city's.")
 
 
-def _pulse(ratios: np.ndarray) -> str:
+def _describe_rhythm(ratios: np.ndarray) -> Message | None:
     pairs = zip(RHYTHM_WORDS, ratios, strict=True)
-    words = [choices[int(ratio > 0)] for choices, ratio in pairs if abs(ratio) >= MARKED_RHYTHM]
-    return f"Against its working hours, it is {in_words(words)} than the city." if words else ""
+    if words := [choices[int(ratio > 0)] for choices, ratio in pairs if abs(ratio) >= MARKED_RHYTHM]:
+        return Message("Relative to its working hours, it is {how} than the city.", how=listing(words))
+    return None

@@ -1,4 +1,4 @@
-"""What every classifier and every naming of clusters yields."""
+"""The result of classifying zones, or of naming their clusters."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.special import entr
+
+from urbanzones.messages import Message
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,8 +17,8 @@ class Prediction:
     probabilities: pd.DataFrame
     shares: pd.DataFrame
     """How much of each zone serves each class."""
-    notes: tuple[str, ...] = ()
-    """What the model chose or left out, in sentences for the user."""
+    notes: tuple[Message, ...] = ()
+    """What the model chose or left out."""
 
     @property
     def classes(self) -> pd.Series:
@@ -30,10 +32,10 @@ class Prediction:
 Classifier = Callable[[pd.Series], Prediction]
 """Trains on one label per zone (missing where unlabelled) and predicts every zone.
 
-It sees no labels but these, so cross-validation only has to blank a fold.
+It sees no other labels, so cross-validation only has to hide those of one fold.
 """
 
 
 def mix_index(shares: pd.DataFrame) -> pd.Series:
-    """The entropy of each zone's shares over its largest value: 0 for one use, 1 for all in equal parts."""
+    """Return the normalised entropy of each zone's shares: 0 for one use, and 1 for equal shares of all."""
     return entr(shares).sum(axis=1, skipna=False) / np.log(max(shares.shape[1], 2))

@@ -30,11 +30,13 @@ def test_shares_equal_the_formula_summed_over_every_poi():
     xy, prior = np.array([place[1:] for place in places]), found.prior.loc[[place[0] for place in places]]
     size, ground = prior["ground_m2"].to_numpy() / 1000, found.ground
     reach = np.exp(c.log_reach) * size**c.reach_by_size
-    pulls = (
-        prior["weight"].to_numpy() * size**c.pull_by_size / (1 + (cdist(ground.xy, xy) / 2 / reach) ** 2) ** 4
+    weights = (
+        prior["weight"].to_numpy()
+        * size**c.weight_by_size
+        / (1 + (cdist(ground.xy, xy) / 2 / reach) ** 2) ** 4
     )
-    pulls *= np.where((xy[:, 0] > 200) == ground.zone[:, None], 1, np.exp(c.log_across))
-    evidence = pulls @ prior[SHARES].to_numpy() + np.exp(np.array(c.log_floor) + UNMAPPED_FLOOR)
+    weights *= np.where((xy[:, 0] > 200) == ground.zone[:, None], 1, np.exp(c.log_across))
+    evidence = weights @ prior[SHARES].to_numpy() + np.exp(np.array(c.log_floor) + UNMAPPED_FLOOR)
     odds = evidence**c.sharpness * np.exp(c.log_bias + found.mix[ground.zone])
     expected = pd.DataFrame(odds / odds.sum(axis=1, keepdims=True)).groupby(ground.zone).mean()
     np.testing.assert_allclose(ground_use(found).shares, expected, atol=1e-5)
@@ -51,7 +53,7 @@ def test_roads_decide_where_pois_say_nothing():
     roads = gpd.GeoDataFrame({"road_class": ["residential"] * 4 + ["path"] * 4}, geometry=lines)
     use = ground_use(survey([("atm", 100, 100), ("atm", 300, 100)], roads))
     assert [SHARES[column] for column in use.shares.argmax(axis=1)] == ["residential", "green"]
-    assert use.claims.sum() == pytest.approx(0)
+    assert use.influence.sum() == pytest.approx(0)
 
 
 def test_a_prediction_gives_back_the_shares_behind_its_probabilities():

@@ -21,8 +21,8 @@ def test_nearest_equals_a_full_search_and_pads_what_is_missing():
 def test_nearness_falls_with_the_distance_to_each_kind_of_road():
     away = XY[XY.min(axis=1) > 30]
     nearness = road_nearness(away, ROADS)
-    np.testing.assert_allclose(nearness[["paths", "main roads"]], np.exp(-away / 40), atol=0.02)
-    assert (nearness["tracks"] == 0).all()
+    np.testing.assert_allclose(nearness[["path", "main"]], np.exp(-away / 40), atol=0.02)
+    assert (nearness["track"] == 0).all()
 
 
 def test_clearance_is_to_streets_and_not_to_paths():

@@ -1,1 +1,1 @@
-"""The default method: each zone's function from the POIs and roads on its ground, and from any labels."""
+"""The default method, which needs no `Study`. Start reading at `model.weigh_pois`."""

@@ -1,7 +1,7 @@
-"""What each POI category says of the ground around it, before any label is seen.
+"""The land use that each POI category suggests, before any label is seen.
 
-The knowledge is data, in priors/: `kinds.csv` describes some sixty kinds of place, and the other files sort
-each provider's categories into them. All of it is model-labelled.
+The tables are in priors/: `kinds.csv` describes about sixty kinds of place, and the other files assign each
+provider's categories to those kinds. All of them are model-labelled.
 """
 
 import re
@@ -14,18 +14,18 @@ import pandas as pd
 
 from urbanzones.errors import InputError
 from urbanzones.functions import FUNCTIONS
+from urbanzones.messages import Setting
 
 FOLDER = Path(__file__).parent / "priors"
 VOCABULARIES = ("keywords", "foursquare", "overture", "baidu", "amap", "osm")  # a later file wins
 SHARES = list(FUNCTIONS)
 VALUES = [*SHARES, "ground_m2", "weight"]
 
-LEAST_KNOWN = 0.2
-"""Where fewer of the POIs are recognised, the matches are taken for accidents of an unknown vocabulary."""
-NEIGHBOURS = 5
-LEARNED_WEIGHT = 0.5
-"""A category that learned from its neighbours counts this much of what they do."""
-USUAL_GROUND_M2 = 1000.0
+# These were set by hand.
+LEAST_KNOWN = 0.2  # if a smaller share of the POIs is recognised, the matches are treated as accidents
+NEIGHBOURS = 5  # an unknown category takes the mean of this many known ones, the nearest in the embedding
+LEARNED_WEIGHT = 0.5  # and gets this fraction of their weight
+USUAL_GROUND_M2 = 1000.0  # the ground of a POI whose category is unknown
 
 
 def category_prior(
@@ -45,7 +45,7 @@ def category_prior(
     prior = pd.DataFrame(found, index=categories, columns=["kind", "source"], dtype="str")
     prior = prior.join(kinds(), on="kind")
     if extra is not None:
-        own = _own_rows(extra).reindex([_spelling(str(name)) for name in categories]).set_axis(categories)
+        own = _user_rows(extra).reindex([_normalised(str(name)) for name in categories]).set_axis(categories)
         prior.update(own)
         prior.loc[own["weight"].notna(), "source"] = "user"
     counts = np.bincount(codes, minlength=len(categories))
@@ -66,9 +66,9 @@ def knows_vocabulary(prior: pd.DataFrame) -> bool:
     return bool((prior["weight"] > 0).any())
 
 
-def meaning(name: str) -> np.ndarray:
+def shares_from_name(name: str) -> np.ndarray:
     """The share of each function that a name such as "工业用地" suggests; zeros if it suggests none."""
-    return kinds()[SHARES].reindex([_by_last_word(_spelling(name))], fill_value=0.0).to_numpy()[0]
+    return kinds()[SHARES].reindex([_by_last_word(_normalised(name))], fill_value=0.0).to_numpy()[0]
 
 
 @cache
@@ -87,13 +87,16 @@ def _terms() -> Mapping[str, str]:
     return {term: kind for kind, terms in rows for term in terms.split()}
 
 
-def _own_rows(table: pd.DataFrame) -> pd.DataFrame:
-    """A user's prior, checked, by the spelling of its categories."""
-    table = table.rename(columns=lambda column: _spelling(str(column)))
+def _user_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """Validate a user's prior, and index it by normalised category names."""
+    table = table.rename(columns=lambda column: _normalised(str(column)))
     if "category" not in table or not {"function", *SHARES} & set(table):
         raise InputError(
-            f"The prior file needs a `category` column, and either `function` or columns of shares "
-            f"named {', '.join(SHARES)}. It has {', '.join(table.columns)}."
+            "The prior file needs a `category` column, and either `function` or columns of shares "
+            "named {functions}. It has {columns}.",
+            functions=FUNCTIONS,
+            columns=tuple(table.columns),
+            about=Setting("prior"),
         )
     table = table.dropna(subset="category")
     if "function" in table:
@@ -103,28 +106,33 @@ def _own_rows(table: pd.DataFrame) -> pd.DataFrame:
     shares = shares.reindex(columns=SHARES, fill_value=0.0)
     ground = table.reindex(columns=["ground_m2"])["ground_m2"]
     size = pd.to_numeric(ground, errors="coerce")
-    sound = shares.ge(0).all(axis=1) & shares.sum(axis=1).between(0, np.inf, "neither")
-    sound &= ground.isna() | size.between(1, 1e8)
-    if not sound.all():
+    valid = shares.ge(0).all(axis=1) & shares.sum(axis=1).between(0, np.inf, "neither")
+    valid &= ground.isna() | size.between(1, 1e8)
+    if not valid.all():
         raise InputError(
-            f"In the prior file, the row of {table['category'][~sound].iloc[0]!r} cannot be read. Give it "
-            f"one of {', '.join(SHARES)}, or shares from 0 up; `ground_m2` lies between 1 and 1e8."
+            "In the prior file, the row of '{category}' cannot be read. Give it one of {functions}, "
+            "or shares from 0 up; `ground_m2` lies between 1 and 1e8.",
+            category=table["category"][~valid].iloc[0],
+            functions=FUNCTIONS,
+            about=Setting("prior"),
         )
     prior = shares.div(shares.sum(axis=1), axis=0).assign(ground_m2=size.astype(float), weight=1.0)
-    prior.index = pd.Index([_spelling(str(category)) for category in table["category"]], name="category")
+    prior.index = pd.Index([_normalised(str(category)) for category in table["category"]], name="category")
     return prior[~prior.index.duplicated(keep="last")]
 
 
-def _spelling(name: str) -> str:
+def _normalised(name: str) -> str:
     """Lower case, with underscores between words. An AMap code gets back a lost leading zero."""
     name = re.sub(r"[^\w=]+", "_", name.lower().replace("&", " and ")).strip("_")
     return name.zfill(6) if re.fullmatch(r"\d{5}", name) else name
 
 
 def _recognise(category: str, group: str) -> tuple[str | None, str]:
-    """A category's kind, and whether the category or only its group told it."""
-    parts = [_spelling(part) for part in category.split(";")]  # "shop=a;b" lists values; "group;name" nests.
-    category, group, terms = parts[0 if "=" in category else -1], _spelling(group), _terms()
+    """Return a category's kind, and whether it was found from the category or only from its group."""
+    parts = [
+        _normalised(part) for part in category.split(";")
+    ]  # "shop=a;b" lists values; "group;name" nests.
+    category, group, terms = parts[0 if "=" in category else -1], _normalised(group), _terms()
     if category.isdecimal():
         prefixes = (category, category[:4], category[:2]) if len(category) == 6 else ()
         kind = next((terms[code] for code in prefixes if code in terms), None)
@@ -151,17 +159,17 @@ def _by_last_word(name: str) -> str | None:
 
 
 def _from_neighbours(prior: pd.DataFrame, vectors: pd.DataFrame) -> pd.DataFrame:
-    """For each unknown category that has a vector, the mean of the nearest telling categories."""
+    """For each unknown category that has a vector, average the prior of the nearest known categories."""
     centred = vectors - vectors.mean()
     unit = centred.div(np.linalg.norm(centred, axis=1), axis=0).reindex(prior.index).dropna()
-    teachers = unit.index[prior.loc[unit.index, "weight"] > 0]
-    pupils = unit.index[prior.loc[unit.index, "source"] == "unknown"]
-    if teachers.empty or pupils.empty:
+    known_names = unit.index[prior.loc[unit.index, "weight"] > 0]
+    unknown_names = unit.index[prior.loc[unit.index, "source"] == "unknown"]
+    if known_names.empty or unknown_names.empty:
         return prior.iloc[:0][VALUES]
-    similarity = unit.loc[pupils].to_numpy() @ unit.loc[teachers].to_numpy().T
+    similarity = unit.loc[unknown_names].to_numpy() @ unit.loc[known_names].to_numpy().T
     nearest = np.argsort(-similarity, axis=1, kind="stable")[:, :NEIGHBOURS]
-    pull = np.exp(5 * np.take_along_axis(similarity, nearest, axis=1))
-    known = prior.loc[teachers, [*SHARES, "weight"]].to_numpy()[nearest]
-    means = np.einsum("pn,pnv->pv", pull / pull.sum(axis=1, keepdims=True), known)
-    learned = pd.DataFrame(means, index=pupils, columns=[*SHARES, "weight"])
+    weights = np.exp(5 * np.take_along_axis(similarity, nearest, axis=1))
+    known = prior.loc[known_names, [*SHARES, "weight"]].to_numpy()[nearest]
+    means = np.einsum("pn,pnv->pv", weights / weights.sum(axis=1, keepdims=True), known)
+    learned = pd.DataFrame(means, index=unknown_names, columns=[*SHARES, "weight"])
     return learned.assign(weight=learned["weight"] * LEARNED_WEIGHT)

@@ -1,58 +1,111 @@
-"""Why a zone got its function, in plain words."""
+"""Why a zone got its function: the POIs, roads, neighbours and labels behind it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from urbanzones.functions import FUNCTIONS
-from urbanzones.models.naming import in_words
+from urbanzones.messages import Message, counted, sentences
+from urbanzones.models.auto.evidence import road_effects
+from urbanzones.models.auto.learner import Learner
+from urbanzones.models.auto.model import AutoModel
+from urbanzones.models.auto.prior import SHARES
+from urbanzones.models.auto.surroundings import ROAD_KINDS
+from urbanzones.models.auto.zone_features import NEAR_ZONES
+from urbanzones.models.naming import listing
+from urbanzones.models.prediction import Prediction
 
-NOTABLE = 0.03
-"""The share of a zone's evidence from which a category is named."""
+# What is worth a mention. These were set by hand, and change only the text.
+NOTABLE_SHARE = 0.15  # another function's share of the zone
+NOTABLE_CATEGORY = 0.03  # a category's share of the zone's evidence
+NOTABLE_ROADS = 0.2  # the log odds that a kind of road adds
+LITTLE_EVIDENCE = 0.25  # the share of the ground that POIs explain
 
 
-def shares_sentence(shares: pd.Series, function: str) -> str:
-    others = shares.drop(function).nlargest(2)
-    rest = [f"{share:.0%} {name}" for name, share in others[others >= 0.15].items()]
-    return f"About {in_words([f'{shares[function]:.0%} of its ground is {function}', *rest])}."
+class Training(NamedTuple):
+    """The labels of a trained prediction, their learner, and the prediction without them."""
+
+    labels: pd.Series
+    learner: Learner
+    untrained: Prediction | None
 
 
-def poi_sentence(claims: np.ndarray, counts: np.ndarray, prior: pd.DataFrame, function: str) -> str:
-    """The categories that speak for most of the zone's ground, and for `function` where that is built in."""
-    support = claims * prior[function].to_numpy() if function in FUNCTIONS else claims
+def explain(model: AutoModel, prediction: Prediction, zone: int, training: Training | None = None) -> Message:
+    """Explain the function that `prediction` gives the zone in row `zone`."""
+    functions = prediction.classes
+    function = functions[zone]
+    around = np.argsort(np.linalg.norm(model.centres - model.centres[zone], axis=1))[1 : NEAR_ZONES + 1]
+    parts = [
+        _shares(prediction.shares.iloc[zone], function),
+        *_pois(model, zone, function),
+        *_roads(model, zone, function),
+        _neighbours(functions[around[model.identified[around]]], function),
+        *(_labels(training, model.zones["zone_id"], zone, function) if training else ()),
+    ]
+    return sentences(parts)
+
+
+def _shares(shares: pd.Series, function: str) -> Message:
+    main = Message("{share:.0%} of its ground is {name}", share=shares[function], name=function)
+    others = shares.drop(function).nlargest(2).items()
+    rest = [Message("{share:.0%} {name}", share=s, name=name) for name, s in others if s >= NOTABLE_SHARE]
+    return Message("About {shares}.", shares=listing([main, *rest]))
+
+
+def _pois(model: AutoModel, zone: int, function: str) -> Iterator[Message]:
+    """Name the categories that explain most of the zone's ground and support its function."""
+    prior = model.survey.prior
+    influence, counts = (table[[zone]].toarray()[0] for table in (model.use.influence, model.survey.counts))
+    support = influence * prior[function].to_numpy() if function in SHARES else influence
     ranked = np.argsort(-support, kind="stable")[:4]
-    named = ranked[support[ranked] > NOTABLE * claims.sum()]
-    listed = [f"{prior.index[code]} ({counts[code] or 'nearby'})" for code in named]
-    sentence = (
-        f"The POIs that count most are {in_words(listed)}." if listed else "Its POIs say little for this."
-    )
-    return sentence + (" Most of its ground lies far from any POI." if claims.sum() < 0.25 else "")
+    if named := [
+        Message("{name} ({count})", name=prior.index[code], count=counts[code] or Message("nearby"))
+        for code in ranked[support[ranked] > NOTABLE_CATEGORY * influence.sum()]
+    ]:
+        yield Message("The POIs that count most are {categories}.", categories=listing(named))
+    else:
+        yield Message("Its POIs give little support for this.")
+    if influence.sum() < LITTLE_EVIDENCE:
+        yield Message("Most of its ground lies far from any POI.")
 
 
-def road_sentence(nearness: pd.Series, effects: np.ndarray) -> str:
-    """The kinds of road whose plenty, or lack, speaks for the function."""
-    support = nearness * effects
-    telling = support[support > 0.2].nlargest(2).index
-    listed = [f"{'more' if nearness[kind] > 0 else 'fewer'} {kind}" for kind in telling]
-    return f"It has {in_words(listed)} than is usual here, which fits." if listed else ""
+def _roads(model: AutoModel, zone: int, function: str) -> Iterator[Message]:
+    """Name the kinds of road whose presence or absence supports the function."""
+    if not model.known or function not in SHARES:
+        return
+    nearness = model.survey.roads[model.survey.ground.zone == zone].mean(axis=0)
+    support = pd.Series(nearness * road_effects(model.constants)[:, SHARES.index(function)])
+    names = [kind.name for kind in ROAD_KINDS.values()]
+    if named := [
+        Message("more {kind}", kind=names[i]) if nearness[i] > 0 else Message("fewer {kind}", kind=names[i])
+        for i in support[support > NOTABLE_ROADS].nlargest(2).index
+    ]:
+        yield Message("It has {roads} than is usual here, which fits.", roads=listing(named))
 
 
-def neighbour_sentence(neighbours: pd.Series, function: str) -> str:
-    if not len(neighbours):
-        return ""
+def _neighbours(neighbours: pd.Series, function: str) -> Message | None:
+    if neighbours.empty:
+        return None
     counts = neighbours.value_counts()
     if counts.iloc[0] <= len(neighbours) / 2:
-        return "The zones around it are mixed."
-    return f"The zones around it are mostly {counts.index[0]}{' too' if counts.index[0] == function else ''}."
+        return Message("The zones around it are mixed.")
+    if counts.index[0] == function:
+        return Message("The zones around it are mostly {name} too.", name=function)
+    return Message("The zones around it are mostly {name}.", name=counts.index[0])
 
 
-def label_sentence(alike: pd.Series, function: str, unlabelled: str | None) -> str:
-    """What the labels did. `alike` has the ids of the likest zones that are labelled `function`."""
-    like = (
-        f"labelled {'zones' if len(alike) > 1 else 'zone'} {in_words(alike.astype(str))}"
-        if len(alike)
-        else ""
-    )
-    if unlabelled in (None, function):
-        return f"It resembles {like}." if like else ""
-    because = f"it resembles {like}" if like else "the labels of other zones speak against that"
-    return f"With no labels it would be {unlabelled}, but {because}."
+def _labels(training: Training, zone_ids: pd.Series, zone: int, function: str) -> Iterator[Message]:
+    """Say whether the labels changed the function, and name the two most similar zones that have it."""
+    if training.untrained and (before := training.untrained.classes[zone]) != function:
+        yield Message("With no labels it would be {name}, but other zones' labels change that.", name=before)
+    examples = np.setdiff1d(np.flatnonzero(training.labels == function), zone)
+    if len(examples):
+        similarity = training.learner.kernel(examples, np.array([zone]))[0]
+        ids = zone_ids.iloc[examples[np.argsort(-similarity)[:2]]].astype(str)
+        yield counted(
+            "It resembles labelled zone {ids}.",
+            "It resembles labelled zones {ids}.",
+            len(ids),
+            ids=listing(ids),
+        )

@@ -1,4 +1,4 @@
-"""Sample points that stand for the ground of each zone."""
+"""Sample points that represent the ground of each zone."""
 
 from dataclasses import dataclass
 
@@ -7,11 +7,10 @@ import numpy as np
 import shapely
 from scipy import sparse
 
-SPACING = 25.0
-FEWEST, MOST = 24, 80
-"""Points per zone: a large zone gets a wider spacing, and a small one a closer one."""
-MOST_CANDIDATES = 1000
-"""Bounds the grid over a long, thin zone whose bounding box is nearly empty."""
+# These were set by hand.
+SPACING = 25.0  # metres
+FEWEST, MOST = 24, 80  # points per zone: a large zone gets a wider spacing, and a small one a closer one
+MOST_CANDIDATES = 1000  # bounds the grid over a long, thin zone whose bounding box is nearly empty
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +20,7 @@ class Ground:
     xy: np.ndarray
     zone: np.ndarray
     areas: np.ndarray
-    """Of the zones, in m²."""
+    """Each zone's area in m²."""
 
     @property
     def counts(self) -> np.ndarray:

@@ -1,5 +1,7 @@
 """What lies around a point or a zone: roads of each kind, the nearest POIs, and other zones."""
 
+from typing import NamedTuple
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -7,47 +9,48 @@ import shapely
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from urbanzones.parallel import thread_map
+from urbanzones.messages import Message
+from urbanzones.parallel import thread_count
 from urbanzones.progress import checkpoint
 
+
+class RoadKind(NamedTuple):
+    name: Message
+    classes: tuple[str, ...]
+
+
 ROAD_KINDS = {
-    "residential streets": ("residential", "living_street"),
-    "service roads": ("service",),
-    "footways": ("footway", "steps", "cycleway"),
-    "paths": ("path", "bridleway"),
-    "tracks": ("track",),
-    "pedestrian streets": ("pedestrian",),
-    "main roads": ("primary", "secondary", "tertiary"),
-    "minor roads": ("unclassified",),
-    "motorways": ("motorway", "trunk"),
+    "residential": RoadKind(Message("residential streets"), ("residential", "living_street")),
+    "service": RoadKind(Message("service roads"), ("service",)),
+    "footway": RoadKind(Message("footways"), ("footway", "steps", "cycleway")),
+    "path": RoadKind(Message("paths"), ("path", "bridleway")),
+    "track": RoadKind(Message("tracks"), ("track",)),
+    "pedestrian": RoadKind(Message("pedestrian streets"), ("pedestrian",)),
+    "main": RoadKind(Message("main roads"), ("primary", "secondary", "tertiary")),
+    "minor": RoadKind(Message("minor roads"), ("unclassified",)),
+    "motorway": RoadKind(Message("motorways"), ("motorway", "trunk")),
 }
-STREETS = (*ROAD_KINDS["residential streets"], *ROAD_KINDS["main roads"], "unclassified", "unknown", "road")
-"""The roads that part one plot from the next."""
+STREETS = (*ROAD_KINDS["residential"].classes, *ROAD_KINDS["main"].classes, "unclassified", "unknown", "road")
+"""The road classes that separate one plot from the next."""
+# These are in metres, and were set by hand.
 ROAD_REACH = 40.0
-ROAD_STEP = 20.0
-"""Roads are measured to points along them, at most this far apart."""
+ROAD_STEP = 20.0  # distances are measured to points along the roads, at most this far apart
 MOST_CLEARANCE = 150.0
-CHUNK = 50_000
 
 
 def nearest(
     targets: np.ndarray, xy: np.ndarray, *, k: int = 1, within: float = np.inf
 ) -> tuple[np.ndarray, np.ndarray]:
     """The distances and rows of each point's `k` nearest targets; infinity and row 0 where there is none."""
+    checkpoint()
     tree = KDTree(targets, balanced_tree=False)
-
-    def search(start: int) -> tuple[np.ndarray, np.ndarray]:
-        checkpoint()
-        metres, rows = tree.query(xy[start : start + CHUNK], range(1, k + 1), distance_upper_bound=within)
-        return metres.astype(np.float32), np.where(np.isfinite(metres), rows, 0).astype(np.int32)
-
-    metres, rows = zip(*thread_map(search, range(0, len(xy), CHUNK)), strict=True)
-    return np.concatenate(metres), np.concatenate(rows)
+    metres, rows = tree.query(xy, range(1, k + 1), distance_upper_bound=within, workers=thread_count())
+    return metres.astype(np.float32), np.where(np.isfinite(metres), rows, 0).astype(np.int32)
 
 
 def road_nearness(xy: np.ndarray, roads: gpd.GeoDataFrame | None) -> pd.DataFrame:
     """Points × kinds of road: 1 on such a road, and falling by e with every `ROAD_REACH` from it."""
-    distances = {kind: _distance(xy, roads, classes, 5 * ROAD_REACH) for kind, classes in ROAD_KINDS.items()}
+    distances = {key: _distance(xy, roads, kind.classes, 5 * ROAD_REACH) for key, kind in ROAD_KINDS.items()}
     return np.exp(-pd.DataFrame(distances) / ROAD_REACH)
 
 

@@ -1,15 +1,15 @@
-"""A row of numbers for each zone, for learning from labels and for clustering."""
+"""The features of each zone, for learning from labels and for clustering."""
 
 from collections.abc import Mapping
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from urbanzones.models.auto.evidence import GroundUse, Survey
 from urbanzones.models.auto.prior import SHARES, kinds
 from urbanzones.models.auto.surroundings import neighbour_weights
+from urbanzones.models.counts import one_hot
 
 WEIGHTS = {
     "ground by kind": 1.0,
@@ -19,35 +19,35 @@ WEIGHTS = {
     "density": 0.3,
     "roads": 0.4,
     "form": 0.3,
-    "kinds next door": 1.0,
-    "categories next door": 0.5,
-    "roads next door": 0.2,
+    "kinds nearby": 1.0,
+    "categories nearby": 0.5,
+    "roads nearby": 0.2,
     "density around": 0.3,
     "kinds around": 0.7,
     "topics": 0.3,
     "embedding": 0.3,
     "activity": 0.5,
 }
-"""Each block's part in the distance between two zones, however many columns it has."""
-NEXT_DOOR, AROUND = 6, 20
-"""How many zones make up the near and the wider surroundings."""
-MOST_CATEGORIES = 400
-"""Rarer categories count only through their kind."""
+"""Each block's weight in the distance between two zones. Chosen by trial with the learner's settings."""
+# These were set by hand.
+CLUSTER_WEIGHTS = {"functions": 1.0, "topics": 2.5, "kinds": 0.4}  # the same weights, for clustering
+NEAR_ZONES, WIDER_ZONES = 6, 20  # the neighbours in the blocks "nearby" and "around"
+MOST_CATEGORIES = 400  # rarer categories count only through their kind
 
 
 def describe_zones(
     zones: gpd.GeoDataFrame, survey: Survey, use: GroundUse, categories: pd.Index
 ) -> dict[str, np.ndarray]:
-    """Blocks of features, with a column for each of `categories` in those that go by category.
+    """Blocks of features, in which those by category have a column for each of `categories`.
 
     Shares are square-rooted, so that a rare use counts for more than its size.
     """
     ground, prior, counts = survey.ground, survey.prior, survey.counts
     centres = zones.centroid.get_coordinates().to_numpy()
-    near, wide = (neighbour_weights(centres, k=k) for k in (NEXT_DOOR, AROUND))
-    chosen = _indicator(categories.get_indexer(prior.index), len(categories))
-    by_category = (use.claims @ chosen).toarray()
-    by_kind = (use.claims @ _indicator(kinds().index.get_indexer(prior["kind"]), len(kinds()))).toarray()
+    near, wide = (neighbour_weights(centres, k=k) for k in (NEAR_ZONES, WIDER_ZONES))
+    chosen = one_hot(categories.get_indexer(prior.index), len(categories))
+    by_category = (use.influence @ chosen).toarray()
+    by_kind = (use.influence @ one_hot(kinds().index.get_indexer(prior["kind"]), len(kinds()))).toarray()
     pois, roads = counts.sum(axis=1), ground.mean(survey.roads)
     density = np.log1p(
         counts @ prior[SHARES].mul(prior["weight"], axis=0).to_numpy() / ground.areas[:, None] * 1e4
@@ -57,7 +57,7 @@ def describe_zones(
         np.log(ground.areas),
         np.log(zones.length / np.sqrt(ground.areas)),
         np.log1p(pois),
-        3 * use.claims.sum(axis=1),
+        3 * use.influence.sum(axis=1),
         1.5 * ground.mean(np.log(gap + 10)),
         3 * ground.mean(gap > 60),
     ]
@@ -69,9 +69,9 @@ def describe_zones(
         "density": density,
         "roads": roads,
         "form": np.column_stack(form),
-        "kinds next door": np.sqrt(near @ by_kind),
-        "categories next door": np.sqrt(near @ by_category),
-        "roads next door": near @ roads,
+        "kinds nearby": np.sqrt(near @ by_kind),
+        "categories nearby": np.sqrt(near @ by_category),
+        "roads nearby": near @ roads,
         "density around": np.hstack([near @ density, wide @ density]),
         "kinds around": np.sqrt(wide @ by_kind),
     }
@@ -94,9 +94,3 @@ def join_blocks(
         return np.zeros((len(identified), 1), np.float32)
     features = np.hstack(scaled)
     return features / np.sqrt(features[identified].var(axis=0).sum())
-
-
-def _indicator(columns: np.ndarray, width: int) -> sparse.csr_array:
-    """A one in each row's column, and an empty row where that is -1."""
-    rows = np.flatnonzero(columns >= 0)
-    return sparse.csr_array((np.ones(len(rows)), (rows, columns[rows])), shape=(len(columns), width))

@@ -1,0 +1,165 @@
+"""The steps of `auto`, from POIs and zones to functions, features and a learner for labels."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from urbanzones.messages import Message, Setting
+from urbanzones.models.auto.evidence import (
+    FITTED,
+    Constants,
+    GroundUse,
+    Survey,
+    as_prediction,
+    ground_use,
+    survey_ground,
+)
+from urbanzones.models.auto.learner import Learner
+from urbanzones.models.auto.prior import SHARES, category_prior, knows_vocabulary
+from urbanzones.models.auto.sample_points import sample_ground
+from urbanzones.models.auto.surroundings import nearest
+from urbanzones.models.auto.zone_features import (
+    CLUSTER_WEIGHTS,
+    common_categories,
+    describe_zones,
+    join_blocks,
+)
+from urbanzones.models.naming import rhythm_logits
+from urbanzones.models.prediction import Prediction
+from urbanzones.progress import step
+
+NOTABLE_UNKNOWN = 0.05  # the share of POIs with unknown categories from which a note says so
+
+
+@dataclass(frozen=True, eq=False)
+class AutoModel:
+    """What one set of POIs says about the zones. `ratios`, where a method takes it, is `rhythm_ratios`."""
+
+    zones: gpd.GeoDataFrame
+    identified: np.ndarray
+    categories: pd.Index
+    """The categories that are common enough to be features."""
+    survey: Survey
+    use: GroundUse
+    known: bool
+    """Whether the prior knows the vocabulary. If not, only labels can give a zone a function."""
+    constants: Constants
+
+    @cached_property
+    def centres(self) -> np.ndarray:
+        return self.zones.centroid.get_coordinates().to_numpy()
+
+    @cached_property
+    def blocks(self) -> dict[str, np.ndarray]:
+        """The zones' features, in named blocks."""
+        return describe_zones(self.zones, self.survey, self.use, self.categories)
+
+    @property
+    def notes(self) -> tuple[Message, ...]:
+        guessed = self.survey.prior["source"].isin(["embedding", "unknown"]).to_numpy()
+        share = self.survey.counts.sum(axis=0)[guessed].sum() / self.survey.counts.sum()
+        note = Message(
+            "The prior does not know {count:,} categories, which hold {share:.0%} of the POIs. "
+            "They are treated like the categories that they occur with. You can describe them with {prior}.",
+            count=int(guessed.sum()),
+            share=share,
+            prior=Setting("prior"),
+        )
+        return (note,) if self.known and share >= NOTABLE_UNKNOWN else ()
+
+    def probabilities(self, ratios: np.ndarray | None = None) -> np.ndarray:
+        """Return the zones × functions probabilities with no labels."""
+        return softmax(self.use.logits + (0 if ratios is None else rhythm_logits(ratios)), axis=1)
+
+    def predict(self, ratios: np.ndarray | None = None) -> Prediction | None:
+        """Predict with no labels. The result is None for an unknown vocabulary."""
+        table = pd.DataFrame(self.probabilities(ratios), columns=SHARES)
+        return as_prediction(table, self.constants, notes=self.notes) if self.known else None
+
+    def classify(self, learner: Learner, labels: pd.Series) -> Prediction:
+        """Predict after learning from one label per zone, which is missing where there is none."""
+        with step(Message("Learning from the labels")):
+            return as_prediction(learner.probabilities(labels), self.constants, notes=self.notes)
+
+    def cluster_features(self, zone_topics: np.ndarray, ratios: np.ndarray | None = None) -> np.ndarray:
+        """Return features in which functions separate the clusters, and topics and kinds subdivide them."""
+        blocks = {"topics": np.sqrt(zone_topics)}
+        if self.known:
+            blocks |= {"functions": self.probabilities(ratios), "kinds": self.blocks["ground by kind"]}
+        return join_blocks(blocks, self.identified, CLUSTER_WEIGHTS).astype(float)
+
+    def learner(
+        self,
+        zone_topics: np.ndarray,
+        zone_vectors: np.ndarray,
+        ratios: np.ndarray | None = None,
+        *,
+        whole_scheme: bool = False,
+        seed: int = 0,
+    ) -> Learner:
+        """Make a `Learner` on the zones' own features, topics, mean category vectors and activity."""
+        blocks = self.blocks | {"topics": np.sqrt(zone_topics), "embedding": zone_vectors}
+        if ratios is not None:
+            blocks["activity"] = ratios
+        return self.learner_on(blocks, self.probabilities(ratios), whole_scheme=whole_scheme, seed=seed)
+
+    def learner_on(
+        self, blocks: Mapping[str, np.ndarray], prior: np.ndarray, *, whole_scheme: bool, seed: int
+    ) -> Learner:
+        """Make a `Learner` on rows for the zones, or for several snapshots of them, one below the other."""
+        snapshots, centres = len(prior) // len(self.zones), self.centres[self.identified]
+        usual_gap = float(np.median(nearest(centres, centres, k=2)[0][:, 1]))
+        return Learner(
+            join_blocks(blocks, np.tile(self.identified, snapshots)),
+            np.tile(self.centres, (snapshots, 1)),
+            spacing=2 * max(usual_gap, 1.0),
+            prior=prior if self.known else None,
+            whole_scheme=whole_scheme,
+            seed=seed,
+        )
+
+
+def weigh_pois(
+    pois: gpd.GeoDataFrame,
+    zones: gpd.GeoDataFrame,
+    zone_of: np.ndarray,
+    identified: np.ndarray,
+    *,
+    roads: gpd.GeoDataFrame | None = None,
+    prior_table: pd.DataFrame | None = None,
+    vectors: Callable[[], pd.DataFrame] | None = None,
+    constants: Constants = FITTED,
+) -> AutoModel:
+    """Estimate the use of each zone's ground from the POIs and roads around it.
+
+    Parameters
+    ----------
+    pois, zones, roads : GeoDataFrame
+        Validated layers in one metric CRS, as `load_city` gives them.
+    zone_of, identified : numpy.ndarray
+        Each POI's zone row or -1, and a mask of the zones with enough POIs.
+    prior_table, vectors
+        The user's own rows of the prior, and a function that gives category vectors. It is called only if
+        some categories are unknown. See `category_prior`.
+
+    Returns
+    -------
+    AutoModel
+    """
+    prior = category_prior(pois, extra=prior_table)
+    known = knows_vocabulary(prior)
+    if not known:
+        prior = prior.assign(weight=1.0)  # The ground that each category holds is still a useful feature.
+    elif vectors and (prior["source"] == "unknown").any():
+        prior = category_prior(pois, vectors(), extra=prior_table)
+    with step(Message("Weighing the POIs on the ground")):
+        survey = survey_ground(
+            sample_ground(zones), prior, pois, zone_of=zone_of, identified=identified, roads=roads
+        )
+        use = ground_use(survey, constants)
+    return AutoModel(zones, identified, common_categories(pois["category"]), survey, use, known, constants)
