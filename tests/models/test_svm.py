@@ -72,15 +72,15 @@ def test_a_sample_of_many_labels_keeps_the_rarest_class(monkeypatch):
     rows, codes = make_blobs([200, 100, 1], centers=20 * np.eye(3), random_state=0)
     prediction = predict(rows, codes.astype(str))
     assert (prediction.classes == codes.astype(str)).all()
-    assert "a sample of 30 of the 301" in prediction.notes[1]
+    assert "a sample of 30 of the 301" in str(prediction.notes[1])
 
 
-def test_learns_a_curved_boundary_in_any_unit_and_picks_the_telling_features():
+def test_learns_a_curved_boundary_in_any_unit_and_picks_the_informative_features():
     rows, codes = make_circles(200, noise=0.05, factor=0.4, random_state=0)
     noise = np.random.default_rng(0).random((200, 2))
     prediction = predict({"noise": noise, "rings": 1e-4 * rows + 7}, first_half(codes))
     assert (prediction.classes == codes.astype(str)).all()
-    assert "rings" in prediction.notes[0]
+    assert "rings" in str(prediction.notes[0])
 
 
 @pytest.mark.parametrize("classes", [2, 5])
@@ -92,7 +92,7 @@ def test_confidence_matches_held_out_accuracy(classes):
     assert calibration_error(prediction.confidence[600:], correct[600:]) < 0.08
 
 
-def test_balance_keeps_a_rare_class_in_sight():
+def test_balanced_weights_find_more_of_a_rare_class():
     rows, codes = make_blobs([760, 40], centers=[[0], [1.5]], random_state=0)
     found = [
         predict(rows, first_half(codes), balanced=balanced).classes[codes == 1] == "1"
@@ -112,16 +112,16 @@ def test_two_labels_in_all_give_the_nearer_one_without_certainty():
     prediction = predict(np.array([[0.0], [1], [9], [10]]), ["a", None, None, "b"])
     assert prediction.classes.tolist() == ["a", "a", "b", "b"]
     assert prediction.confidence.max() < 0.8
-    assert "Only one zone is labelled a, b" in prediction.notes[1]
+    assert "Only one zone is labelled a, b" in str(prediction.notes[1])
 
 
-def test_one_class_takes_all_and_says_so():
+def test_a_single_class_is_given_to_every_zone_with_a_warning():
     prediction = predict(np.eye(3), ["a", "a", None])
     assert prediction.classes.tolist() == ["a"] * 3
-    assert "second class" in prediction.notes[0]
+    assert "second class" in str(prediction.notes[0])
 
 
-def test_features_that_tell_nothing_give_even_odds():
+def test_constant_features_give_equal_probabilities():
     assert predict(np.ones((30, 3)), list("abc") * 10).confidence.max() < 0.45
 
 

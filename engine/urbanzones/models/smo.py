@@ -1,15 +1,15 @@
-"""The solver behind the SVM's grid search: LIBSVM's steps on a kernel matrix that is computed once."""
+"""The SVM solver: LIBSVM's algorithm on a shared kernel matrix. `benchmarks.speed.svm` compares the two."""
 
 import numpy as np
 
 from urbanzones.parallel import kernel
 
-TOLERANCE = 1e-3
+TOLERANCE = 1e-3  # LIBSVM's default
 
 
 @kernel(inline="always")
 def _last_largest(values: np.ndarray) -> int:
-    """Where the largest of non-negative floats is. They order like their bits, whose maximum vectorises."""
+    """Return the last index of the largest non-negative float. Comparing them as integers vectorises."""
     bits = values.view(np.int64)
     largest = 0
     for t in range(len(bits)):
@@ -26,7 +26,7 @@ def solve(gram: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, float]:
 
     Minimises ½ wᵀKw − Σ |w_t| with Σ w_t = 0 and each w_t between 0 and `box[t]`, whose sign is the class,
     by second-order sequential minimal optimisation (Fan, Chen and Lin 2005). K has a unit diagonal.
-    The steps are LIBSVM's, so that it stops at the same point, but no loop branches, so each vectorises.
+    The steps are LIBSVM's, so it stops at the same point. The inner loops vectorise, having no branches.
     """
     n = len(box)
     weights, residual, low, high = np.zeros(n), np.empty(n), np.empty(n), np.empty(n)

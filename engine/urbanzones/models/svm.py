@@ -7,25 +7,27 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from scipy.special import log_softmax, softmax
+from sklearn.metrics.pairwise import euclidean_distances
 
 from urbanzones.errors import InputError
 from urbanzones.functions import ordered
-from urbanzones.models.blas import one_blas_thread
+from urbanzones.messages import Column, Message
 from urbanzones.models.blocks import spatial_blocks
-from urbanzones.models.clustering import squared_distances
 from urbanzones.models.prediction import Classifier, Prediction
 from urbanzones.models.smo import solve
+from urbanzones.models.thread_limits import single_threaded
 from urbanzones.parallel import thread_map
 from urbanzones.progress import checkpoint, step
 
-# In order of preference: of equally good settings the first wins, so the middle of each range leads.
+# Of equally good settings the first votes, so the middle of each range is listed first.
 COSTS = 2.0 ** np.array([2, 4, 0, 6, -2, 8, -4, 10, -6, -8, -10])
 GAMMAS = 2.0 ** np.array([-4, -6, -2, -8, 0, -10])
 INNER_FOLDS = 3
+# These limits on time and memory were set by hand. Above the first two, a sample of the labels is used.
 SEARCHED_ZONES = 1500
 TRAINED_ZONES = 10_000
 MOST_CLASSES = 100
-_BAND = 256
+_BATCH = 256  # the rows of the kernel matrix that are computed at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,20 +37,20 @@ class Search:
     cost: float
     gamma: float
     kappas: np.ndarray
-    standings: np.ndarray
-    """Zones × classes, as held out under the best setting."""
+    decision_values: np.ndarray
+    """Zones × classes: the held-out decision values under the best setting."""
 
 
 def scaled(features: np.ndarray) -> np.ndarray:
-    """Features at a mean squared distance of 16, where γ from 2⁻¹⁰ to 1 runs from near linear to local."""
+    """Scale features to a mean squared distance of 16, so that `GAMMAS` runs from nearly linear to local."""
     centred = np.asarray(features, float) - np.mean(features, axis=0)
     return centred * np.sqrt(8 / max(centred.var(axis=0).sum(), 1e-24))
 
 
-def _duels(
+def _class_pairs(
     codes: np.ndarray, rows: np.ndarray, balanced: bool
 ) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]:
-    """For each two classes among `rows`: both codes, their rows, and each row's signed weight at C = 1."""
+    """Yield each one-vs-one problem: both class codes, their rows, and each row's signed weight at C = 1."""
     classes, sizes = np.unique(codes[rows], return_counts=True)
     weights = len(rows) / (len(classes) * sizes) if balanced else np.ones(len(classes))
     members = [rows[codes[rows] == code] for code in classes]
@@ -57,19 +59,19 @@ def _duels(
         yield classes[a], classes[b], np.concatenate([members[a], members[b]]), box
 
 
-def _tally(
+def _combine(
     decisions: Iterable[tuple[int, int, np.ndarray]], shape: tuple[int, ...]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each class's wins in its duels, and its standing: the margin of its worst. Both are … × classes."""
-    wins, standings = np.zeros(shape, int), np.full(shape, np.inf)
+    """Combine one-vs-one decisions into each class's votes and smallest decision value, as … × classes."""
+    votes, decision_values = np.zeros(shape, int), np.full(shape, np.inf)
     for a, b, decision in decisions:
         for code, won, margin in ((a, decision > 0, decision), (b, decision <= 0, -decision)):
-            wins[..., code] += won
-            standings[..., code] = np.minimum(standings[..., code], margin)
-    return wins, np.nan_to_num(standings, posinf=-1)
+            votes[..., code] += won
+            decision_values[..., code] = np.minimum(decision_values[..., code], margin)
+    return votes, np.nan_to_num(decision_values, posinf=-1)
 
 
-def _kappas(truth: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:
+def cohen_kappas(truth: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:
     """Cohen's kappa of each row of predictions; zero where it is undefined."""
     chance = np.bincount(truth, minlength=n_classes)[predicted].mean(axis=-1) / len(truth)
     return ((predicted == truth).mean(axis=-1) - chance) / np.maximum(1 - chance, 1e-12)
@@ -78,18 +80,18 @@ def _kappas(truth: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndar
 def _decide_at_each_cost(
     gram: np.ndarray, codes: np.ndarray, tested: np.ndarray, balanced: bool
 ) -> Iterator[tuple[int, int, np.ndarray]]:
-    """Each duel's decisions, costs × tested zones, when trained on the other zones."""
-    for a, b, rows, box in _duels(codes, np.flatnonzero(~tested), balanced):
-        band = gram[rows]
-        within = band.take(rows, axis=1)
+    """Train each one-vs-one classifier on the untested zones, and yield its decisions as costs × tested."""
+    for a, b, rows, box in _class_pairs(codes, np.flatnonzero(~tested), balanced):
+        batch = gram[rows]
+        within = batch.take(rows, axis=1)
         weights, intercepts = np.empty((len(COSTS), len(rows))), np.empty((len(COSTS), 1))
         for i, cost in enumerate(COSTS):
             checkpoint()
             weights[i], intercepts[i] = solve(within, cost * box)
-        yield a, b, weights @ band[:, tested] + intercepts
+        yield a, b, weights @ batch[:, tested] + intercepts
 
 
-@one_blas_thread
+@single_threaded()
 def grid_search(
     features: np.ndarray, codes: np.ndarray, folds: np.ndarray, *, balanced: bool = True
 ) -> Search:
@@ -97,67 +99,73 @@ def grid_search(
 
     Distances are measured once, and the kernel is computed once for each γ.
     """
-    distances = squared_distances(features, features)
-    np.fill_diagonal(distances, 0)
+    distances = euclidean_distances(features, squared=True)
     tests = [folds == fold for fold in np.unique(folds)]
     n_classes = codes.max() + 1
 
     def test_gamma(gamma: float) -> tuple[np.ndarray, np.ndarray]:
         gram = np.exp(-gamma * distances).astype(np.float32)
-        kappas, standings = [], np.empty((len(COSTS), len(codes), n_classes), np.float32)
+        kappas, decision_values = [], np.empty((len(COSTS), len(codes), n_classes), np.float32)
         for tested in tests:
             decisions = _decide_at_each_cost(gram, codes, tested, balanced)
-            wins, standings[:, tested] = _tally(decisions, (len(COSTS), tested.sum(), n_classes))
-            kappas.append(_kappas(codes[tested], wins.argmax(axis=-1), n_classes))
+            votes, decision_values[:, tested] = _combine(decisions, (len(COSTS), tested.sum(), n_classes))
+            kappas.append(cohen_kappas(codes[tested], votes.argmax(axis=-1), n_classes))
         progress.advance()
-        return np.mean(kappas, axis=0), standings
+        return np.mean(kappas, axis=0), decision_values
 
-    with step("Searching the SVM's grid", len(GAMMAS)) as progress:
+    with step(Message("Searching the SVM's grid"), len(GAMMAS)) as progress:
         results = thread_map(test_gamma, GAMMAS)
     kappas = np.column_stack([kappa for kappa, _ in results])
     c, g = np.unravel_index(kappas.round(12).argmax(), kappas.shape)
     return Search(COSTS[c], GAMMAS[g], kappas, results[g][1][c])
 
 
-def _sharpness(standings: np.ndarray, codes: np.ndarray) -> float:
-    """The factor under which the softmax of held-out standings explains their labels best."""
+def _sharpness(decision_values: np.ndarray, codes: np.ndarray) -> float:
+    """Find the factor with which the softmax of held-out decision values predicts their labels best."""
     factors = np.geomspace(0.05, 200, 50)
-    doubt = 1 / (len(codes) + 2)  # a few zones that are all right do not prove certainty
-    targets = (1 - doubt) * np.eye(standings.shape[1])[codes] + doubt / standings.shape[1]
-    return max(factors, key=lambda factor: (targets * log_softmax(factor * standings, axis=1)).sum().round(4))
+    smoothing = 1 / (len(codes) + 2)  # Label smoothing: a few correct zones do not justify certainty.
+    targets = (1 - smoothing) * np.eye(decision_values.shape[1])[codes] + smoothing / decision_values.shape[1]
+    return max(
+        factors, key=lambda factor: (targets * log_softmax(factor * decision_values, axis=1)).sum().round(4)
+    )
 
 
-def _gram_bands(zones: np.ndarray, others: np.ndarray, gamma: float) -> Iterator[tuple[slice, np.ndarray]]:
+def _kernel_batches(
+    zones: np.ndarray, others: np.ndarray, gamma: float
+) -> Iterator[tuple[slice, np.ndarray]]:
     """The kernel between two sets of zones, a few rows at a time."""
-    for start in range(0, len(zones), _BAND):
+    for start in range(0, len(zones), _BATCH):
         checkpoint()
-        band = slice(start, start + _BAND)
-        yield band, np.exp(-gamma * squared_distances(zones[band], others), dtype=np.float32)
+        batch = slice(start, start + _BATCH)
+        yield (
+            batch,
+            np.exp(-gamma * euclidean_distances(zones[batch], others, squared=True), dtype=np.float32),
+        )
 
 
 def _fit_predict(
     features: np.ndarray, trained: np.ndarray, codes: np.ndarray, search: Search, balanced: bool
 ) -> np.ndarray:
-    """Every zone's standings under the chosen setting. `codes` are those of the `trained` rows."""
-    known, machines = features[trained], []
-    for a, b, rows, box in _duels(codes, np.arange(len(codes)), balanced):
+    """Train with the chosen setting on the `trained` rows, and return every zone's decision values."""
+    known, classifiers = features[trained], []
+    for a, b, rows, box in _class_pairs(codes, np.arange(len(codes)), balanced):
         gram = np.empty((len(rows), len(rows)), np.float32)
-        for band, values in _gram_bands(known[rows], known[rows], search.gamma):
-            gram[band] = values
+        for batch, values in _kernel_batches(known[rows], known[rows], search.gamma):
+            gram[batch] = values
         weights, intercept = solve(gram, search.cost * box)
         if np.allclose(weights, search.cost * box):
             # With every zone inside the margin a whole range of intercepts is optimal, and rounding can
             # leave the solver at its very end, where one class takes all. Take the middle.
             pull = gram @ weights.astype(np.float32)
             intercept = -(pull[box > 0].max() + pull[box < 0].min()) / 2
-        machines.append((a, b, rows[weights != 0], weights[weights != 0], intercept))
-    standings = np.empty((len(features), codes.max() + 1))
-    for band, gram in _gram_bands(features, known, search.gamma):
+        classifiers.append((a, b, rows[weights != 0], weights[weights != 0], intercept))
+    decision_values = np.empty((len(features), codes.max() + 1))
+    for batch, gram in _kernel_batches(features, known, search.gamma):
         decisions = (
-            (a, b, gram[:, rows] @ weights + intercept) for a, b, rows, weights, intercept in machines
+            (a, b, gram[:, rows] @ weights + intercept) for a, b, rows, weights, intercept in classifiers
         )
-        standings[band] = _tally(decisions, standings[band].shape)[1]
-    return standings
+        decision_values[batch] = _combine(decisions, decision_values[batch].shape)[1]
+    return decision_values
 
 
 def _sample(codes: np.ndarray, most: int, seed: int) -> np.ndarray:
@@ -170,15 +178,25 @@ def _sample(codes: np.ndarray, most: int, seed: int) -> np.ndarray:
 def svm_classifier(
     candidates: Mapping[str, np.ndarray], *, centres: np.ndarray, balanced: bool = True, seed: int
 ) -> Classifier:
-    """A classifier over zones × features tables. `candidates` names each, as in "a threshold of 500 m".
+    """Make a one-vs-one SVM that chooses its features, C and γ by spatial folds of its training labels.
 
-    The table, C and γ are chosen by spatial cross-validation inside the labels that it is trained on.
-    With `balanced`, each class weighs the same however few its zones. Classes meet one against one, and a
-    class's probability grows with the margin of its worst duel, so one that wins them all is the likeliest.
+    Parameters
+    ----------
+    candidates : mapping of str to numpy.ndarray
+        The zones × features tables to choose among, by the name that the notes give them.
+    centres, seed
+        The zones' centres and the seed, which decide the folds.
+    balanced : bool
+        Whether each class has the same weight, however few its zones.
+
+    Returns
+    -------
+    Classifier
+        A class's probability grows with its smallest decision value against any other class.
     """
     tables = {name: scaled(features) for name, features in candidates.items()}
 
-    @one_blas_thread
+    @single_threaded()
     def classify(labels: pd.Series) -> Prediction:
         rows = np.flatnonzero(labels.notna())
         classes = pd.Index(ordered(labels.iloc[rows]))
@@ -186,14 +204,20 @@ def svm_classifier(
             raise InputError("No zone with enough POIs has a label. Check that the labels cover the zones.")
         if len(classes) > MOST_CLASSES:
             raise InputError(
-                f"The labels have {len(classes):,} classes, and at most {MOST_CLASSES} can be learned. "
-                "Merge classes, or name the right column with --column label=NAME."
+                "The labels have {count:,} classes, and at most {most} can be learned. "
+                "Merge classes, or choose the right column with {column}.",
+                count=len(classes),
+                most=MOST_CLASSES,
+                column=Column("label"),
             )
         if len(classes) == 1:
             certain = pd.DataFrame(1.0, labels.index, classes)
-            return Prediction(
-                certain, certain, (f"Every label is {classes[0]}, so every zone is. Label a second class.",)
+            note = Message(
+                "Every label is {name}, so every zone is. Label a second class.",
+                severity="warning",
+                name=classes[0],
             )
+            return Prediction(certain, certain, (note,))
         codes = classes.get_indexer(labels.iloc[rows])
         searched, trained = _sample(codes, SEARCHED_ZONES, seed), _sample(codes, TRAINED_ZONES, seed)
         folds = spatial_blocks(centres[rows[searched]], INNER_FOLDS, seed=seed)
@@ -202,17 +226,30 @@ def svm_classifier(
             for name, table in tables.items()
         }
         name, search = max(searches.items(), key=lambda item: item[1].kappas.max())
-        standings = _fit_predict(tables[name], rows[trained], codes[trained], search, balanced)
-        probabilities = softmax(_sharpness(search.standings, codes[searched]) * standings, axis=1)
+        decision_values = _fit_predict(tables[name], rows[trained], codes[trained], search, balanced)
+        probabilities = softmax(_sharpness(search.decision_values, codes[searched]) * decision_values, axis=1)
         table = pd.DataFrame(probabilities, labels.index, classes)
-        chosen = f"{name}, " if len(tables) > 1 else ""
-        notes = [
-            f"The SVM chose {chosen}C = {search.cost:g} and γ = {search.gamma:.3g} on its training labels."
-        ]
-        if len(trained) < len(rows):
-            notes.append(f"It trained on a sample of {len(trained):,} of the {len(rows):,} labelled zones.")
-        if lone := list(classes[np.bincount(codes) == 1]):
-            notes.append(f"Only one zone is labelled {', '.join(lone)}: too few to learn well. Label more.")
+        notes = _notes(search, name if len(tables) > 1 else None, labels.iloc[rows])
         return Prediction(table, table, tuple(notes))
 
     return classify
+
+
+def _notes(search: Search, features: str | None, labels: pd.Series) -> Iterator[Message]:
+    """Say what the search chose, and then which labels were too many or too few."""
+    choice = Message("C = {cost:g} and γ = {gamma:.3g}", cost=search.cost, gamma=search.gamma)
+    yield Message(
+        "The SVM chose {choices} on its training labels.", choices=(features, choice) if features else choice
+    )
+    if len(labels) > TRAINED_ZONES:
+        yield Message(
+            "It trained on a sample of {n:,} of the {total:,} labelled zones.",
+            n=TRAINED_ZONES,
+            total=len(labels),
+        )
+    if lone := tuple(ordered(labels.drop_duplicates(keep=False))):
+        yield Message(
+            "Only one zone is labelled {names}: too few to learn well. Label more.",
+            severity="warning",
+            names=lone,
+        )
