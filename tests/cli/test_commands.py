@@ -152,6 +152,16 @@ def test_ranges_include_both_ends():
     assert swept_values(options) == {"distance_threshold": [0.5, 1, 1.5, 9]}
 
 
+def test_inspect_says_in_words_what_it_read(tmp_path, capsys):
+    rows = ["lon,lat,category", "24.93,60.16,cafe", "24.94,60.17,bank", "24.95,60.18,cafe", ",,bank"]
+    (tmp_path / "pois.csv").write_text("\n".join(rows))
+    assert run("inspect", tmp_path / "pois.csv") == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[:2] == ["pois.csv: 4 rows read, 3 kept", "  dropped 1: no coordinates"]
+    assert "West, south, east, north: 24.93000, 60.16000, 24.95000, 60.18000" in lines
+    assert "Columns (change one with --column ROLE=NAME):" in lines
+
+
 def test_inspect_gives_every_layout_its_right_result(shared, capsys):
     for file in sorted((shared / "formats").glob("*.*")):
         if file.suffix == ".md" or file.name.startswith("overture"):

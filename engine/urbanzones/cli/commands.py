@@ -101,12 +101,12 @@ def inspect(options: Namespace) -> None:
     if options.json:
         print(json.dumps(found.to_dict()))
         return
-    facts = vars(found)
+    read, kept = found.rows_read, found.rows_kept
     say(
-        Message("{source}: {rows_read:,} rows read, {rows_kept:,} kept", **facts),
+        Message("{file}: {read:,} rows read, {kept:,} kept", file=found.source, read=read, kept=kept),
         *(Message("  dropped {n:,}: {why}", n=count, why=why) for why, count in found.dropped.items()),
-        Message("{categories:,} categories in {groups:,} groups", **facts),
-        Message("Datum {datum}, CRS {crs}", **facts),
+        Message("{fine:,} categories in {groups:,} groups", fine=found.categories, groups=found.groups),
+        Message("Datum {datum}, CRS {crs}", datum=found.datum, crs=found.crs),
         Message("West, south, east, north: {edges}", edges=[f"{edge:.5f}" for edge in found.bounds]),
         Message("Columns (change one with {option}):", option=Column("ROLE")),
         *(f"  {role}: {column}" for role, column in found.columns.items()),

@@ -64,5 +64,5 @@ def _context(study: Study, pictures: Mapping[str, bytes], warning: Text = "") ->
         "study": study,
         "pictures": {name: (FIGURES[name].title, _small_base64(png)) for name, png in pictures.items()},
         "warning": warning,
-        "clusters": chart_tables.cluster_summary(study).fillna({"typical": ""}).to_dict("records"),
+        "clusters": study.cluster_cards.reset_index().fillna({"typical": ""}).to_dict("records"),
     }

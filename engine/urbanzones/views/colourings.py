@@ -116,7 +116,7 @@ def cluster_names(study: Study) -> dict[int, str]:
     """Each cluster's number and label, as legends and axes show them."""
     return {
         number: label if label == f"cluster {number}" else f"{number} · {label}"
-        for number, label in study.cluster_table["label"].items()
+        for number, label in study.cluster_cards["label"].items()
     }
 
 

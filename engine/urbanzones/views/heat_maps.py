@@ -37,6 +37,10 @@ def _heat(
     return HeatMap(values, text.to_numpy(str), ramp.colours(positions.to_numpy(float)), ramp, note)
 
 
+def _named(table: pd.DataFrame, rows: Message, columns: Message) -> pd.DataFrame:
+    return table.rename_axis(index=str(rows), columns=str(columns))
+
+
 def _indicator(study: Study, name: str) -> pd.DataFrame:
     """An indicator by POI group and cluster. The commonest groups are sorted by their highest cluster."""
     table = study.indicators
@@ -44,7 +48,7 @@ def _indicator(study: Study, name: str) -> pd.DataFrame:
     wide = table.pivot(index="group", columns="cluster", values=name).loc[by_size]
     peaks = wide.iloc[:MOST_LINES].idxmax(axis=1).reindex(by_size)
     wide = wide.loc[peaks.sort_values(kind="stable").index]
-    return wide.rename(columns=cluster_names(study)).rename_axis(index="POI group", columns="Cluster")
+    return _named(wide.rename(columns=cluster_names(study)), Message("POI group"), Message("Cluster"))
 
 
 def enrichment(study: Study) -> HeatMap:
@@ -71,14 +75,14 @@ def _counts_and_shares(counts: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame
 
 
 def confusion(study: Study) -> HeatMap:
-    counts = need_evaluation(study).scores.confusion.rename_axis(index="True", columns="Predicted")
+    counts = _named(need_evaluation(study).scores.confusion, Message("True"), Message("Predicted"))
     return _heat(
         counts, *_counts_and_shares(counts), Ramp(sampled("Blues")), Message("Of the true class's zones")
     )
 
 
 def transitions(study: Study) -> HeatMap:
-    counts = change(study).transitions.rename_axis(index="Before", columns="After")
+    counts = _named(change(study).transitions, Message("Before"), Message("After"))
     moved = counts.mask(np.eye(len(counts), dtype=bool))
     top = int(max(moved.fillna(0).max(axis=None), 1))
     ramp = Ramp(sampled("Blues"), ((0, "0"), (1, f"{top:,}")))
@@ -89,6 +93,6 @@ def transitions(study: Study) -> HeatMap:
 def agreement(table: pd.DataFrame) -> HeatMap:
     """The agreement between the clusters of each pair of methods."""
     ramp = Ramp(sampled("Blues"), ((0, "0"), (0.5, "0.5"), (1, "1")))
-    values = table.rename_axis(index="Method", columns="Method")
+    values = _named(table, Message("Method"), Message("Method"))
     text = values.map("{:.2f}".format).where(values.notna(), "")
     return _heat(values, text, values, ramp, Message("Adjusted Rand index"))

@@ -118,6 +118,14 @@ def test_a_download_with_another_checksum_is_not_used(offline):
         pdf_titled("居住")
 
 
+def test_a_font_that_matplotlib_is_set_to_ignore_does_not_count(offline, tmp_path, monkeypatch):
+    (tmp_path / "t.ttf").write_bytes(font_file("Ignored", "ก"))
+    fontManager.addfont(tmp_path / "t.ttf")
+    monkeypatch.setenv("MPL_IGNORE_SYSTEM_FONTS", "1")
+    with pytest.raises(MissingFontError):
+        pdf_titled("ก")
+
+
 def test_another_script_is_refused_without_a_download(offline):
     with pytest.raises(MissingFontError, match="ก"):
         pdf_titled("ก")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cachetools.func import ttl_cache
 from matplotlib.figure import Figure
-from matplotlib.font_manager import findSystemFonts, fontManager
+from matplotlib.font_manager import FontProperties, findfont, findSystemFonts, fontManager, get_font
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
@@ -32,8 +32,6 @@ _REMEDY = Message(
     "(on Debian or Ubuntu: apt install fonts-noto-cjk)."
 )
 _CHINESE = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
-_UNASSIGNED = 0x378
-"""No character has this code. A font that claims it, such as Last Resort, draws only placeholders."""
 
 
 def add_fallback_fonts(figure: Figure) -> bool:
@@ -63,14 +61,20 @@ def _choose(characters: set[str]) -> tuple[list[str], set[str]]:
     ]
     families, missing = [BASE_FONT], characters
     for entry in sorted(regular, key=lambda font: (rank.get(font.name, len(rank)), font.name)):
-        with suppress(OSError):  # The font was removed after matplotlib listed it.
-            font = FT2Font(entry.fname, face_index=entry.index)
-            found = {character for character in missing if font.get_char_index(ord(character))}
-            if found and not font.get_char_index(_UNASSIGNED):
-                families, missing = list(dict.fromkeys([*families, entry.name])), missing - found
+        with suppress(OSError, ValueError):  # The file was removed, or matplotlib is set to ignore it.
+            if _glyphs_in(FT2Font(entry.fname, face_index=entry.index), missing):
+                # A family has several files. What counts is the one that matplotlib will pick.
+                picked = findfont(FontProperties(family=[entry.name]), fallback_to_default=False)
+                if found := _glyphs_in(get_font(picked), missing):
+                    families, missing = list(dict.fromkeys([*families, entry.name])), missing - found
         if not missing:
             break
     return families, missing
+
+
+def _glyphs_in(font: FT2Font, characters: set[str]) -> set[str]:
+    """Which characters the font has. One that claims U+0378, an unassigned code, holds only placeholders."""
+    return set() if font.get_char_index(0x378) else {c for c in characters if font.get_char_index(ord(c))}
 
 
 def _register_new_fonts() -> None:
