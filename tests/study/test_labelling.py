@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.colors import to_rgb
 
 from urbanzones import InputError
-from urbanzones.functions import to_rgb
 from urbanzones.space.label_transfer import carry_names, label_cover, leading
 
 
