@@ -13,6 +13,8 @@ INLINE: dict[str, Any] = STYLE | {"css_classes": ["inline"], "margin": 0, "align
 """The same look with the label to the left of the widget, for a toolbar. A width includes the label."""
 WIDE: dict[str, Any] = STYLE | {"sizing_mode": "stretch_width", "margin": (4, 14)}
 """The same look across the width of a side column."""
+FULL: dict[str, Any] = WIDE | {"margin": 0}
+"""The same without margins, for a layout that holds such widgets."""
 
 
 def button(label: str, action: Callable[[], object], **options: Any) -> pn.widgets.Button:

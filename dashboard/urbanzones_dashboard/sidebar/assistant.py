@@ -13,7 +13,7 @@ from urbanzones_dashboard.shortcuts import Shortcuts
 from urbanzones_dashboard.sidebar.label_picker import LabelPicker
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.view import View
-from urbanzones_dashboard.widgets import WIDE, button
+from urbanzones_dashboard.widgets import FULL, WIDE, button
 
 QUEUE_LENGTH = 12
 """How many zones are chosen ahead, so that the user need not wait for the retraining. Chosen by judgement."""
@@ -45,7 +45,7 @@ class Assistant(View):
         self._use_auto = button("Use Auto", lambda: self.store.change(method="auto"), visible=False, **WIDE)
         self._picker = LabelPicker(self._label, button("Skip (S)", self._skip))
         parts = self._question, self._use_auto, self._picker, Shortcuts({"s": self._skip})
-        return pn.Column(*parts, css_classes=["assistant"], **WIDE | {"margin": 0})
+        return pn.Column(*parts, css_classes=["assistant"], **FULL)
 
     def prepare(self, snapshot: Snapshot) -> Offer:
         study = snapshot.study

@@ -12,12 +12,12 @@ from urbanzones.settings import PARAMETERS, PRESETS, Parameters
 from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.view import View
-from urbanzones_dashboard.widgets import STYLE, WIDE, Immediate, button
+from urbanzones_dashboard.widgets import FULL, STYLE, WIDE, Immediate, button
 from urbanzones_dashboard.wording import on_page
 
 MAIN = ("n_clusters", "distance_threshold", "n_topics", "network_distance")
 FOLDED = [name for name in PARAMETERS if name not in ("method", *MAIN)]
-DECLARED = Parameters.param
+DECLARED: Any = Parameters.param
 LISTS = [name for name in PARAMETERS if isinstance(DECLARED[name], param.List)]
 PRESET_TITLES = {"spatial-lda-paper": "Spatial LDA", "road-glove-paper": "Road GloVe"}
 
@@ -42,15 +42,11 @@ if (box.value != null && box.value != slider.value) {
 class Slider(pn.widgets.FloatSlider):
     """A slider whose release `jslink` can follow. Panel's own hides `value_throttled` from links."""
 
-    _rename: ClassVar[dict[str, str | None]] = {
-        **pn.widgets.FloatSlider._rename,
-        "value_throttled": "value_throttled",
-    }
+    _rename: ClassVar[Any] = {**pn.widgets.FloatSlider._rename, "value_throttled": "value_throttled"}
 
     def _process_param_change(self, params: dict[str, Any]) -> dict[str, Any]:
-        return super()._process_param_change(
-            {name: params[name] for name in params.keys() - {"value_throttled"}}
-        )
+        writable = {name: value for name, value in params.items() if name != "value_throttled"}
+        return super()._process_param_change(writable)
 
 
 class IntBox(Immediate, pn.widgets.IntInput):
@@ -79,16 +75,11 @@ class Controls(View):
             self.form.param[name].allow_None = True  # An emptied box gives None, which `_submit` ignores.
         self._headings = {name: Markup("control.html") for name in MAIN}
         self.draw(set())
-        titles = {on_page(get_method(name).title): name for name in METHODS}
-        method = pn.widgets.Select.from_param(
-            self.form.param.method, options=titles, description=None, **WIDE
-        )
+        names = {on_page(get_method(name).title): name for name in METHODS}
+        method = pn.widgets.Select.from_param(self.form.param.method, options=names, description=None, **WIDE)
         heading = pn.pane.HTML("More settings", margin=0, css_classes=["link"], **STYLE)
-        fold = pn.Card(
-            header=heading, collapsed=True, css_classes=["fold"], **WIDE | {"margin": (2, 0, 6, 0)}
-        )
-        # The folded widgets are made on the first opening, as each one slows the page's loading and layout.
-        fold.param.watch(lambda event: fold.objects or fold.extend(self._more_settings()), "collapsed")
+        fold = pn.Card(header=heading, collapsed=True, css_classes=["fold"], **FULL)
+        fold.param.watch(lambda event: None if fold.objects else self._fill(fold), "collapsed")
         return pn.Column(method, *map(self._slider, MAIN), fold, sizing_mode="stretch_width")
 
     def prepare(self, snapshot: Snapshot) -> set[str]:
@@ -102,10 +93,9 @@ class Controls(View):
 
     def _slider(self, name: str) -> Viewable:
         """Make a box for any allowed value, and a slider over the usual range."""
-        options = _options(name) | {"width": 78, "margin": (4, 14, 0, 0), "description": None}
-        box = options.pop("type").from_param(
-            self.form.param[name], css_classes=["unlabelled"], **options, **STYLE
-        )
+        options = _options(name) | STYLE
+        options |= {"width": 78, "margin": (4, 14, 0, 0), "css_classes": ["unlabelled"], "description": None}
+        box = options.pop("type").from_param(self.form.param[name], **options)
         start, end = DECLARED[name].softbounds
         slider = Slider(
             value=box.value, start=min(start, box.value), end=max(end, box.value), step=box.step,
@@ -118,16 +108,17 @@ class Controls(View):
         heading = pn.Row(self._headings[name], box, sizing_mode="stretch_width")
         return pn.Column(heading, slider, sizing_mode="stretch_width")
 
-    def _more_settings(self) -> list[Viewable]:
+    def _fill(self, fold: pn.Card) -> None:
+        """Make the folded widgets. That waits for the first opening, so that the page loads faster."""
         presets = {PRESET_TITLES.get(name, name): values for name, values in PRESETS.items()}
         presets["Defaults"] = {name: DECLARED[name].default for name in PARAMETERS}
         narrow = {"css_classes": ["narrow"], "margin": (0, 4, 0, 0)}
         buttons = [button(title, partial(self.store.change, **presets[title]), **narrow) for title in presets]
         widgets = {name: WIDE | _options(name) for name in FOLDED}
-        return [
+        fold.objects = [
             pn.pane.HTML("Use a paper's settings, or the defaults", css_classes=["hint"], **WIDE),
             pn.Row(*buttons, margin=(0, 0, 4, 14)),
-            pn.Param(self.form, parameters=FOLDED, widgets=widgets, show_name=False, **WIDE | {"margin": 0}),
+            pn.Param(self.form, parameters=FOLDED, widgets=widgets, show_name=False, **FULL),
         ]
 
     def _values(self) -> dict[str, Any]:
@@ -146,22 +137,17 @@ class Controls(View):
                 try:
                     self.store.change(**{event.name: _parse(event.name, event.new)})
                 except ValueError:
-                    self.store.notice = (
-                        f"{DECLARED[event.name].label} takes numbers. {event.new!r} is ignored."
-                    )
+                    label = DECLARED[event.name].label
+                    self.store.notice = f"{label} takes numbers. {event.new!r} is ignored."
         self._follow_study()
 
 
 def _options(name: str) -> dict[str, Any]:
     """Give what a parameter's widget needs beyond its declaration. Panel would stop at the soft bounds."""
-    declared = DECLARED[name]
-    if isinstance(declared, param.Number):
-        start, end = declared.bounds
-        return {
-            "type": IntBox if isinstance(declared, param.Integer) else FloatBox,
-            "start": start,
-            "end": end,
-        }
+    if isinstance(DECLARED[name], param.Number):
+        start, end = DECLARED[name].bounds
+        box = IntBox if isinstance(DECLARED[name], param.Integer) else FloatBox
+        return {"type": box, "start": start, "end": end}
     return {"placeholder": "With commas between"} if name in LISTS else {}
 
 

@@ -17,7 +17,7 @@ from urbanzones_dashboard.shortcuts import Shortcuts
 from urbanzones_dashboard.sidebar.label_picker import LabelPicker
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.view import View
-from urbanzones_dashboard.widgets import WIDE, button
+from urbanzones_dashboard.widgets import STYLE, WIDE, button
 
 # How many of each are listed. These are chosen to fit the column.
 MAX_CATEGORIES = 12
@@ -37,13 +37,9 @@ class ZoneInspector(View):
     def build(self) -> Viewable:
         store = self.store
         self._zoom = button("Zoom to", lambda: store.param.trigger("sought"), color="light")
-        self._clear = pn.Row(
-            button("Clear", store.select, color="light"), Shortcuts({"escape": store.select})
-        )
-        commands = pn.Row(
-            self._zoom, self._clear, styles={"position": "absolute", "top": "11px", "right": "8px"}
-        )
-
+        escape = Shortcuts({"escape": store.select})
+        self._clear = pn.Row(button("Clear", store.select, color="light"), escape)
+        commands = pn.Row(self._zoom, self._clear, css_classes=["corner"], **STYLE)
         self._poi, self._neighbours = Markup("poi.html"), _category_table()
         self._zones = Markup("zone.html", {"cluster": lambda number: store.select(cluster=int(number))})
         self._remove = button("Remove my label", lambda: store.relabel(""))
@@ -55,7 +51,7 @@ class ZoneInspector(View):
     def prepare(self, snapshot: Snapshot) -> dict[str, Any]:
         study, pois = snapshot.study, snapshot.study.city.pois
         rows = [row for row in snapshot.zones if row < study.n_zones]
-        near = [] if snapshot.poi is None else neighbours_of(study, snapshot.poi)
+        near: Any = [] if snapshot.poi is None else neighbours_of(study, snapshot.poi)
         context = {
             "colours": study.colours,
             "neighbours": _commonest(pois.iloc[near], MAX_NEIGHBOUR_CATEGORIES),
@@ -69,12 +65,8 @@ class ZoneInspector(View):
     def draw(self, context: dict[str, Any]) -> None:
         for markup in (self._poi, self._zones, self._shares):
             markup.show(**context, labelling=self.labelling)
-        for pane, table in (
-            (self._neighbours, context["neighbours"]),
-            (self._categories, context["categories"]),
-        ):
-            if not table.equals(pane.object):  # Each update of a pane lays out the whole page again.
-                pane.param.update(object=table, visible=not table.empty)
+        _show_table(self._neighbours, context["neighbours"])
+        _show_table(self._categories, context["categories"])
         self._picker.offer(context["colours"])
         self._picker.__panel__().visible = "count" in context and not self.labelling
         self._remove.visible = context.get("corrected", False)
@@ -104,15 +96,17 @@ def _category_table() -> pn.pane.DataFrame:
     return pn.pane.DataFrame(header=False, index=False, escape=True, disable_math=True, **options)
 
 
+def _show_table(pane: pn.pane.DataFrame, table: pd.DataFrame) -> None:
+    if not table.equals(pane.object):  # Each update of a pane lays out the whole page again.
+        pane.param.update(object=table, visible=not table.empty)
+
+
 def _commonest(pois: pd.DataFrame, limit: int) -> pd.DataFrame:
     """List the commonest categories, each with some of its POIs' names and its count."""
     counts = pois["category"].value_counts()
-    names = pois.reindex(columns=["category", "name"]).dropna()
-    return pd.DataFrame(
-        (
-            plain(category),
-            ", ".join(names["name"][names["category"] == category].head(MAX_NAMES)),
-            f"{count:,}",
-        )
-        for category, count in counts[counts > 0].head(limit).items()
-    )
+    named = pois.reindex(columns=["category", "name"]).dropna()
+    rows = []
+    for category, count in counts[counts > 0].head(limit).items():
+        names = named["name"][named["category"] == category].head(MAX_NAMES)
+        rows.append((plain(category), ", ".join(map(str, names)), f"{count:,}"))
+    return pd.DataFrame(rows)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
 import panel as pn
@@ -45,7 +46,7 @@ class Autosaver(param.Parameterized):
     `runner` opens the studies, and `notify` is called with anything that the user must be told.
     """
 
-    study = param.ClassSelector(class_=Study, doc="The study that is open.")
+    study: Any = param.ClassSelector(class_=Study, doc="The study that is open.")
     state = param.String("unchanged", doc='"unchanged", "saving", "saved" or "failed".')
     path = param.ClassSelector(class_=Path, doc="The file that holds the work.")
     offer = param.ClassSelector(class_=Path, doc="A later study of other data, to offer to the user.")

@@ -170,10 +170,10 @@ class Store(param.Parameterized):
         study_id = pn.state.session_args.get("study", [b""])[0].decode(errors="replace") or None
         find = partial(on_arrival, shared, study_id, private=private)
         self.keeper.resume(find)
-        self.param.watch(lambda event: self.ready or self.keeper.resume(find), "resumed")
+        self.param.watch(lambda event: None if self.ready else self.keeper.resume(find), "resumed")
         warm_up = self.runner()
         warm_up.run(lambda: find().study.result, lambda result: None, lambda error: None)
-        self.param.watch(lambda event: event.old and warm_up.cancel(), "version")
+        self.param.watch(lambda event: warm_up.cancel() if event.old else None, "version")
 
     def _follow(self, study: Study) -> None:
         """Make this the live study, with no selection and no history."""
