@@ -1,7 +1,7 @@
 """The look of Panel's widgets on this page."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any
 
 import panel as pn
 
@@ -22,11 +22,6 @@ def button(label: str, action: Callable[[], object], **options: Any) -> pn.widge
     return pn.widgets.Button(label=label, on_click=lambda event: action(), **STYLE | {"margin": 0} | options)
 
 
-class Immediate(pn.widgets.Widget):
-    """A mixin for a widget whose value Panel passes on at once, and not after its usual 50 ms."""
-
-    _priority_changes: ClassVar[list[str]] = ["value", "value_throttled"]
-
-
-class LiveSlider(Immediate, pn.widgets.FloatSlider):
-    """A slider for a value that answers while it is dragged."""
+def pass_on_at_once(widget: Any) -> None:
+    """Have Panel report each new value of a widget at once, and not after its usual 50 ms."""
+    widget._priority_changes = ["value"]

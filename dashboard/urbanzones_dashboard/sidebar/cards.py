@@ -1,6 +1,6 @@
 """A card for each cluster: its name and colour, which the user may change, and the evidence."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,7 @@ class ClusterCards(View):
             with_its_label = members & (functions == card["label"])
             colour = Counter(on_map[with_its_label if with_its_label.any() else members]).most_common(1)[0][0]
             card |= {
-                "groups": groups[number],
+                "groups": groups.get(number, []),
                 "lines": lines.get(number, {}),
                 "colour": colour,
                 "ink": ink_on(colour),
@@ -84,10 +84,7 @@ def _top_groups(study: Study) -> dict[int, list[dict[str, Any]]]:
     best = (
         table[table["count"] >= enough].sort_values("ef", ascending=False).groupby("cluster").head(TOP_GROUPS)
     )
-    tops = defaultdict(list)
-    for row in best.to_dict("records"):
-        tops[row["cluster"]].append(row)
-    return tops
+    return {number: rows.to_dict("records") for number, rows in best.groupby("cluster")}
 
 
 def _sparklines(study: Study) -> dict[int, dict[str, str]]:

@@ -12,7 +12,7 @@ from urbanzones.settings import PARAMETERS, PRESETS, Parameters
 from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.view import View
-from urbanzones_dashboard.widgets import FULL, STYLE, WIDE, Immediate, button
+from urbanzones_dashboard.widgets import FULL, STYLE, WIDE, button, pass_on_at_once
 from urbanzones_dashboard.wording import on_page
 
 MAIN = ("n_clusters", "distance_threshold", "n_topics", "network_distance")
@@ -47,14 +47,6 @@ class Slider(pn.widgets.FloatSlider):
     def _process_param_change(self, params: dict[str, Any]) -> dict[str, Any]:
         writable = {name: value for name, value in params.items() if name != "value_throttled"}
         return super()._process_param_change(writable)
-
-
-class IntBox(Immediate, pn.widgets.IntInput):
-    """A box for a whole number."""
-
-
-class FloatBox(Immediate, pn.widgets.FloatInput):
-    """A box for any number."""
 
 
 class Controls(View):
@@ -96,6 +88,7 @@ class Controls(View):
         options = _options(name) | STYLE
         options |= {"width": 78, "margin": (4, 14, 0, 0), "css_classes": ["unlabelled"], "description": None}
         box = options.pop("type").from_param(self.form.param[name], **options)
+        pass_on_at_once(box)
         start, end = DECLARED[name].softbounds
         slider = Slider(
             value=box.value, start=min(start, box.value), end=max(end, box.value), step=box.step,
@@ -146,7 +139,7 @@ def _options(name: str) -> dict[str, Any]:
     """Give what a parameter's widget needs beyond its declaration. Panel would stop at the soft bounds."""
     if isinstance(DECLARED[name], param.Number):
         start, end = DECLARED[name].bounds
-        box = IntBox if isinstance(DECLARED[name], param.Integer) else FloatBox
+        box = pn.widgets.IntInput if isinstance(DECLARED[name], param.Integer) else pn.widgets.FloatInput
         return {"type": box, "start": start, "end": end}
     return {"placeholder": "With commas between"} if name in LISTS else {}
 

@@ -9,15 +9,7 @@ from panel.viewable import Viewable, Viewer
 
 from urbanzones.functions import UNIDENTIFIED
 from urbanzones_dashboard.shortcuts import Shortcuts
-from urbanzones_dashboard.widgets import WIDE, Immediate
-
-
-class LabelButtons(Immediate, pn.widgets.CheckButtonGroup):
-    """A button for each class. A label must reach the server before the click that selects the next zone."""
-
-
-class LabelInput(Immediate, pn.widgets.TextInput):
-    """A field for a new label."""
+from urbanzones_dashboard.widgets import WIDE, pass_on_at_once
 
 
 class LabelPicker(Viewer):
@@ -29,11 +21,14 @@ class LabelPicker(Viewer):
     def __init__(self, pick: Callable[[str], None], extra: pn.widgets.Button) -> None:
         super().__init__()
         self._pick = pick
-        self._buttons = LabelButtons(css_classes=["labels"], **WIDE | {"margin": (0, 14)})
-        field = LabelInput(label="Your own label", max_length=200, css_classes=["unlabelled"], **WIDE)
+        self._buttons = pn.widgets.CheckButtonGroup(css_classes=["labels"], **WIDE | {"margin": (0, 14)})
+        field = pn.widgets.TextInput(
+            label="Your own label", max_length=200, css_classes=["unlabelled"], **WIDE
+        )
         field.placeholder, extra.margin = field.label, (4, 14, 4, -9)
-        self._buttons.param.watch(self._chosen, "value")
-        field.param.watch(self._chosen, "value")
+        for widget in (self._buttons, field):
+            pass_on_at_once(widget)  # A label must not fall behind the click that selects the next zone.
+            widget.param.watch(self._chosen, "value")
         keys = Shortcuts({str(index + 1): partial(self._pressed, index) for index in range(9)})
         self._column = pn.Column(self._buttons, pn.Row(field, extra), keys, sizing_mode="stretch_width")
 
