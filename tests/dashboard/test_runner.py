@@ -3,17 +3,18 @@ import queue
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
+from unittest.mock import Mock
 
 import pytest
 from tornado.websocket import WebSocketClosedError
 
 from urbanzones import InputError
 from urbanzones.progress import step
-from urbanzones_dashboard.state.runner import Runner, message
+from urbanzones_dashboard.state.runner import Loop, Runner, message
 
 
 class QueueLoop:
-    """An event loop that the test turns by hand."""
+    """An event loop whose callbacks the test runs by hand."""
 
     served = True
 
@@ -21,7 +22,7 @@ class QueueLoop:
         self.callbacks = queue.Queue()
         self.call = self.callbacks.put
 
-    def turn_until(self, condition):
+    def run_until(self, condition):
         while not condition():
             self.callbacks.get(timeout=30)()
 
@@ -31,7 +32,7 @@ def loop():
     return QueueLoop()
 
 
-def test_of_many_requests_only_the_running_and_the_last_are_worked_on(loop):
+def test_only_the_running_request_and_the_last_one_are_computed(loop):
     runner, started, release, worked, shown = Runner(loop), threading.Event(), threading.Event(), [], []
 
     def work(number):
@@ -44,7 +45,7 @@ def test_of_many_requests_only_the_running_and_the_last_are_worked_on(loop):
         runner.run(lambda number=number: work(number), shown.append, pytest.fail)
         started.wait()
     release.set()
-    loop.turn_until(lambda: not runner.busy)
+    loop.run_until(lambda: not runner.busy)
     assert (worked, shown) == ([0, 49], [49])
 
 
@@ -61,12 +62,12 @@ def test_cancelling_stops_the_step_and_drops_its_outcome(loop):
             stopped.set()
 
     runner.run(endless, pytest.fail, pytest.fail)
-    loop.turn_until(lambda: "early" in partials)
+    loop.run_until(lambda: "early" in partials)
     assert runner.step.title == "Going on"
     runner.cancel()
     assert stopped.wait(30)
     runner.run(lambda: "next", partials.append, pytest.fail)
-    loop.turn_until(lambda: "next" in partials)
+    loop.run_until(lambda: "next" in partials)
 
 
 @pytest.mark.parametrize(
@@ -84,8 +85,23 @@ def test_a_failure_becomes_a_message(loop, error, words):
         raise error
 
     Runner(loop).run(fail, pytest.fail, failures.append)
-    loop.turn_until(lambda: failures)
+    loop.run_until(lambda: failures)
     assert words in message(failures[0])
+
+
+def test_a_callback_from_a_thread_reaches_the_document_on_the_event_loop(monkeypatch):
+    """Bokeh loses a callback that another thread adds just as a hold on the document ends."""
+    monkeypatch.setattr("urbanzones_dashboard.state.runner.pn", panel := Mock())
+    threads = []
+    panel.state.curdoc.add_next_tick_callback = lambda callback: threads.append(threading.get_ident())
+
+    async def call_from_a_thread():
+        await asyncio.to_thread(Loop().call, pytest.fail)
+        return threading.get_ident()
+
+    with ThreadPoolExecutor(1) as pool:  # Playwright may hold this thread's loop.
+        loop_thread = pool.submit(asyncio.run, call_from_a_thread()).result()
+    assert threads == [loop_thread]
 
 
 def test_a_write_to_a_closed_tab_is_not_logged_but_other_failures_are(caplog):
