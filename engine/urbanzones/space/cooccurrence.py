@@ -55,14 +55,13 @@ def network_cooccurrence(
     for note in network.notes:
         logger.info(note)
     if snapped.unsnapped:
-        logger.warning(
-            Message(
-                "{count} of {total} POIs lie over {metres:g} m from any road, and are in no pair.",
-                count=snapped.unsnapped,
-                total=len(city.pois),
-                metres=MAX_DISTANCE,
-            )
+        far = Message(
+            "{count} of {total} POIs lie over {metres:g} m from any road, and are in no pair.",
+            count=snapped.unsnapped,
+            total=len(city.pois),
+            metres=MAX_DISTANCE,
         )
+        logger.warning(far)
     matrix = count_pairs(network, snapped, city.pois["category"], distance)
     matrix.attrs.update(unsnapped=snapped.unsnapped, notes=tuple(map(str, network.notes)))
     return matrix
@@ -75,7 +74,7 @@ def count_pairs(
     _check(distance)
     order = snapped.in_order(network)
     per_edge = np.bincount(snapped.edge[order], minlength=len(network.lengths))
-    graph = (network.ends, network.lengths, *network.incidence())
+    graph = (network.ends, network.lengths, network.incidence())
     codes = categories.cat.codes.to_numpy()[order].astype(np.int32)
     pois = (np.r_[0, np.cumsum(per_edge)], snapped.offset[order], codes)
     return _matrix(count_along_edges, np.flatnonzero(per_edge), distance, (*graph, *pois), categories)

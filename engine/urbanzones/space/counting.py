@@ -1,71 +1,28 @@
 """Kernels that count the pairs of POIs within a distance. Each counts a pair once, in one direction."""
 
+import heapq
+
 import numpy as np
 
 from urbanzones.parallel import kernel
 
 
 @kernel(inline="always")
-def _push(keys: np.ndarray, nodes: np.ndarray, size: int, key: float, node: int) -> None:
-    """Insert a node into a binary heap, starting at the free slot `size` and sifting up."""
-    while size and keys[(size - 1) >> 1] > key:
-        keys[size], nodes[size] = keys[(size - 1) >> 1], nodes[(size - 1) >> 1]
-        size = (size - 1) >> 1
-    keys[size], nodes[size] = key, node
-
-
-@kernel(inline="always")
-def _dijkstra(
-    source: int,
-    limit: float,
-    first: np.ndarray,
-    far: np.ndarray,
-    span: np.ndarray,
-    distance: np.ndarray,
-    reached: np.ndarray,
-    count: int,
-    keys: np.ndarray,
-    nodes: np.ndarray,
-) -> int:
-    """Run Dijkstra's search up to `limit`, and fill `distance`, which must be infinite at the start.
-
-    The visited nodes are appended to the first `count` of `reached`, and the new count is returned.
-    """
-    distance[source] = keys[0] = 0.0
-    nodes[0], size = source, 1
-    while size:
-        so_far, node = keys[0], nodes[0]
-        size -= 1
-        hole = 0
-        while 2 * hole + 1 < size:
-            child = 2 * hole + 1 + (keys[2 * hole + 2] < keys[2 * hole + 1])
-            keys[hole], nodes[hole] = keys[child], nodes[child]
-            hole = child
-        _push(keys, nodes, hole, keys[size], nodes[size])
+def _dijkstra(source: int, limit: float, incidence: tuple, distance: np.ndarray, reached: list[int]) -> None:
+    """Fill `distance`, which must be infinite at the start, up to `limit`, and list the nodes `reached`."""
+    first, _, far, span = incidence
+    distance[source] = 0.0
+    heap = [(0.0, source)]
+    while heap:
+        so_far, node = heapq.heappop(heap)
         if so_far > distance[node]:
             continue
-        reached[count] = node
-        count += 1
+        reached.append(node)
         for k in range(first[node], first[node + 1]):
             further = so_far + span[k]
             if further <= limit and further < distance[far[k]]:
                 distance[far[k]] = further
-                _push(keys, nodes, size, further, far[k])
-                size += 1
-    return count
-
-
-@kernel(inline="always")
-def _rank(values: np.ndarray, start: int, size: int, bound: float) -> int:
-    """How many of the `size` sorted values from `start` are at most `bound`."""
-    if bound < values[start]:
-        return 0
-    low = start
-    while size > 1:
-        half = size >> 1
-        low += half * (values[low + half] <= bound)
-        size -= half
-    return low - start + 1
+                heapq.heappush(heap, (further, far[k]))
 
 
 @kernel
@@ -74,10 +31,7 @@ def count_along_edges(
     limit: float,
     ends: np.ndarray,
     lengths: np.ndarray,
-    first: np.ndarray,
-    edges: np.ndarray,
-    far: np.ndarray,
-    span: np.ndarray,
+    incidence: tuple,
     first_poi: np.ndarray,
     offset: np.ndarray,
     category: np.ndarray,
@@ -90,9 +44,8 @@ def count_along_edges(
     miss q form one run, and q is two events on a sweep along the edge, which keeps a tally of the categories
     in reach. The cost follows the number of POIs in reach of the edge, not the number of pairs.
     """
+    first, edges, _, _ = incidence
     from_u, from_v = np.full(len(first), np.inf), np.full(len(first), np.inf)
-    reached = np.empty(2 * len(first), np.int64)
-    keys, nodes = np.empty(len(far) + 2), np.empty(len(far) + 2, np.int64)
     seen_from = np.full(len(lengths), -1)
     tally, listed_for = np.zeros(len(counts), np.int64), np.full(len(counts), -1)
     listed = np.empty(len(counts), np.int64)
@@ -102,15 +55,13 @@ def count_along_edges(
 
     for e in sources:
         start, size = first_poi[e], first_poi[e + 1] - first_poi[e]
-        left = limit - offset[start]
-        n_reached = _dijkstra(ends[e, 0], left, first, far, span, from_u, reached, 0, keys, nodes)
-        left = limit - lengths[e] + offset[start + size - 1]
-        n_reached = _dijkstra(ends[e, 1], left, first, far, span, from_v, reached, n_reached, keys, nodes)
-        for p in range(size + 1):
-            latest[p] = -1
+        here, reached = offset[start : start + size], [ends[e, 0]]
+        _dijkstra(ends[e, 0], limit - here[0], incidence, from_u, reached)
+        _dijkstra(ends[e, 1], limit - lengths[e] + here[-1], incidence, from_v, reached)
+        latest[: size + 1] = -1
         n_listed = n_events = 0
-        for r in range(n_reached):
-            for k in range(first[reached[r]], first[reached[r] + 1]):
+        for node in reached:
+            for k in range(first[node], first[node + 1]):
                 f = edges[k]
                 if f < e or seen_from[f] == e:
                     continue
@@ -120,9 +71,9 @@ def count_along_edges(
                 for q in range(first_poi[f], first_poi[f + 1]):
                     at = offset[q]
                     before = size if f != e else q - start
-                    leave = _rank(offset, start, size, limit - min(u0 + at, u1 - at))
+                    leave = np.searchsorted(here, limit - min(u0 + at, u1 - at), "right")
                     bound = lengths[e] - limit + min(v0 + at, v1 - at)
-                    back = _rank(offset, start, size, bound if f != e else min(bound, at - limit))
+                    back = np.searchsorted(here, bound if f != e else min(bound, at - limit), "right")
                     if leave == 0 and back >= before:
                         continue
                     c = category[q]
@@ -144,8 +95,8 @@ def count_along_edges(
                 event = earlier[event]
             for k in range(n_listed):
                 counts[category[start + p], listed[k]] += tally[listed[k]]
-        for r in range(n_reached):
-            from_u[reached[r]] = from_v[reached[r]] = np.inf
+        for node in reached:
+            from_u[node] = from_v[node] = np.inf
 
 
 @kernel

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -94,23 +95,15 @@ class AutoModel:
         return join_blocks(blocks, self.identified, CLUSTER_WEIGHTS).astype(float)
 
     def learner(
-        self,
-        zone_topics: np.ndarray,
-        zone_vectors: np.ndarray,
-        ratios: np.ndarray | None = None,
-        *,
-        whole_scheme: bool = False,
-        seed: int = 0,
+        self, zone_topics: np.ndarray, zone_vectors: np.ndarray, ratios: np.ndarray | None, **options: Any
     ) -> Learner:
         """Make a `Learner` on the zones' own features, topics, mean category vectors and activity."""
         blocks = self.blocks | {"topics": np.sqrt(zone_topics), "embedding": zone_vectors}
         if ratios is not None:
             blocks["activity"] = ratios
-        return self.learner_on(blocks, self.probabilities(ratios), whole_scheme=whole_scheme, seed=seed)
+        return self.learner_on(blocks, self.probabilities(ratios), **options)
 
-    def learner_on(
-        self, blocks: Mapping[str, np.ndarray], prior: np.ndarray, *, whole_scheme: bool, seed: int
-    ) -> Learner:
+    def learner_on(self, blocks: Mapping[str, np.ndarray], prior: np.ndarray, **options: Any) -> Learner:
         """Make a `Learner` on rows for the zones, or for several snapshots of them, one below the other."""
         snapshots, centres = len(prior) // len(self.zones), self.centres[self.identified]
         usual_gap = float(np.median(nearest(centres, centres, k=2)[0][:, 1]))
@@ -119,8 +112,7 @@ class AutoModel:
             np.tile(self.centres, (snapshots, 1)),
             spacing=2 * max(usual_gap, 1.0),
             prior=prior if self.known else None,
-            whole_scheme=whole_scheme,
-            seed=seed,
+            **options,
         )
 
 

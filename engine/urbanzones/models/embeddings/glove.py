@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from itertools import islice
 from typing import Self
 
@@ -23,6 +23,7 @@ _MEMORY = 6  # the steps that L-BFGS remembers
 _LANES = 16  # the float32 values in the widest SIMD register
 
 
+@dataclass(eq=False, repr=False)
 class GloVe(BaseEstimator):
     """Category vectors v and biases b that minimise J = Σᵢⱼ f(Xᵢⱼ) (vᵢ·vⱼ + bᵢ + bⱼ − log Xᵢⱼ)².
 
@@ -43,24 +44,14 @@ class GloVe(BaseEstimator):
         Give the columns vectors and biases of their own, as the original GloVe does, and add the two vectors.
     """
 
-    def __init__(
-        self,
-        dimensions: int = 70,
-        x_max: float = 400,
-        power: float = 0.75,
-        iterations: int = 500,
-        random_state: int = 0,
-        *,
-        tolerance: float = 0.01,
-        two_sets: bool = False,
-    ) -> None:
-        self.dimensions = dimensions
-        self.x_max = x_max
-        self.power = power
-        self.iterations = iterations
-        self.random_state = random_state
-        self.tolerance = tolerance
-        self.two_sets = two_sets
+    dimensions: int = 70
+    x_max: float = 400
+    power: float = 0.75
+    iterations: int = 500
+    random_state: int = 0
+    _: KW_ONLY
+    tolerance: float = 0.01
+    two_sets: bool = False
 
     def fit(self, matrix: pd.DataFrame) -> Self:
         """Learn from a square table of pair counts."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from urbanzones.models.counts import cross_counts
 from urbanzones.models.topics.priors import Histogram
-from urbanzones.models.topics.sweep import Sweeper, topic_rows
+from urbanzones.models.topics.sweep import make_workspace, sweep_tokens, topic_rows
 from urbanzones.parallel import kernel, thread_count
 
 _PARTS_FROM = {1: 0, 2: 60_000, 4: 600_000}
@@ -38,14 +38,14 @@ class Chain:
         self._totals = self.word_topics.sum(axis=0)
         n_parts = max(parts for parts, least in _PARTS_FROM.items() if len(words) >= least)
         self.learns = fixed is None
-        self._sweepers = [Sweeper(p, n_parts, len(alpha), learns=self.learns) for p in range(n_parts)]
+        self._spaces = [make_workspace(p, n_parts, len(alpha), learns=self.learns) for p in range(n_parts)]
         self._part_of = _balanced_parts(np.bincount(words), n_parts)[words]
         self.arrange(documents, topics)
 
     def arrange(self, documents: np.ndarray, topics: np.ndarray) -> None:
         """Put the tokens, with their present `topics`, into these documents."""
         self.documents = documents.astype(np.uint32)
-        n_parts = len(self._sweepers)
+        n_parts = len(self._spaces)
         n_keys = (int(documents.max()) + 1) * n_parts
         self._order, starts = counting_sort(self.documents * n_parts + self._part_of, n_keys)
         self._starts = starts[::n_parts].copy()
@@ -70,15 +70,17 @@ class Chain:
         diagonal have no document and no word in common, so they run in parallel. They share only the topics'
         totals, which are brought up to date after each diagonal.
         """
-        n = len(self._sweepers)
+        n = len(self._spaces)
         seeds = self.rng.bit_generator.random_raw((1, 1, times) if n == 1 else (times * n, n, 1))
-        beta, threads = max(self.beta, least_beta), min(n, thread_count())
+        counts, alpha = self._word_topics, topic_rows(1, len(self.alpha))[0]
+        alpha[: len(self.alpha)] = self.alpha
+        beta, threads = np.float32(max(self.beta, least_beta)), min(n, thread_count())
 
         def run_blocks(thread: int, shift: int, seeds: np.ndarray) -> None:
             for part in range(thread, n, threads):
-                sweeper, starts = self._sweepers[part], self._document_ranges[(part + shift) % n]
-                sweeper.prepare(self._totals, self.alpha)
-                sweeper.sweep(starts, self._words, self._topics, self._word_topics, beta, seeds[part])
+                space, starts = self._spaces[part], self._document_ranges[(part + shift) % n]
+                space.totals[:] = self._totals
+                sweep_tokens(space, starts, self._words, self._topics, counts, alpha, beta, seeds[part])
 
         # A diagonal takes about a millisecond, too little to start threads for: one pool serves them all.
         with ThreadPoolExecutor(threads) as pool:
@@ -87,7 +89,7 @@ class Chain:
                 run_blocks(0, turn, diagonal)
                 for other in others:
                     other.result()
-                self._totals += sum(sweeper.totals - self._totals for sweeper in self._sweepers)
+                self._totals += sum(space.totals - self._totals for space in self._spaces)
 
     def assess(self, *, learn_alpha: bool = False, learn_beta: bool = False) -> float:
         """Refit the priors that are asked for, and give log p(words, topics | α, β) per token."""

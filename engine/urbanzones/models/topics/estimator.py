@@ -1,6 +1,7 @@
 """The base class of the two spatial topic models."""
 
 import time
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from typing import Any, Literal, Self
 
@@ -30,25 +31,17 @@ _SECONDS_BETWEEN_REPORTS = 0.25
 _TRANSFORM_SWEEPS = 200  # set by hand
 
 
+@dataclass(eq=False, repr=False)
 class GibbsEstimator(BaseEstimator):
     """Fits topics by Gibbs sampling. A subclass says how a city's POIs form documents."""
 
-    def __init__(
-        self,
-        n_topics: int = 20,
-        distance_threshold: float = 500,
-        iterations: int = 500,
-        *,
-        alpha: Prior = "auto",
-        beta: Prior = "auto",
-        random_state: int | None = 0,
-    ) -> None:
-        self.n_topics = n_topics
-        self.distance_threshold = distance_threshold
-        self.iterations = iterations
-        self.alpha = alpha
-        self.beta = beta
-        self.random_state = random_state
+    n_topics: int = 20
+    distance_threshold: float = 500
+    iterations: int = 500
+    _: KW_ONLY
+    alpha: Prior = "auto"
+    beta: Prior = "auto"
+    random_state: int | None = 0
 
     def _corpus(self, categories: pd.Series, xy: np.ndarray, zone_of: np.ndarray, n_zones: int) -> Corpus:
         raise NotImplementedError

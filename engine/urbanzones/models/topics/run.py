@@ -9,7 +9,6 @@ import pandas as pd
 from urbanzones.models.counts import cross_counts, zone_counts
 from urbanzones.models.topics.chain import Chain
 from urbanzones.models.topics.topics import Topics, trace_series, word_table
-from urbanzones.parallel import kernel
 
 # The schedule is counted in sweeps, and was set by hand.
 _MOVE_EVERY = 5  # tokens may change their documents this often
@@ -82,7 +81,7 @@ class Run:
             word_topics += cross_counts(chain.words, topics, (len(word_topics), n_topics))
         prior_weight[prior_weight == 0] = 1
         zone_topics += np.outer(prior_weight, chain.alpha)
-        modes = _column_modes(np.stack([topics for _, topics in samples]), n_topics) if kept else chain.topics
+        modes = _column_modes(np.stack([topics for _, topics in samples])) if kept else chain.topics
         return Topics(
             zone_topics=zone_topics / zone_topics.sum(axis=1, keepdims=True),
             topic_words=word_table(
@@ -101,16 +100,9 @@ class Run:
         return values
 
 
-@kernel
-def _column_modes(samples: np.ndarray, n_topics: int) -> np.ndarray:
-    """The mode of each column of samples × tokens."""
-    modes, seen = np.empty(samples.shape[1], dtype=np.uint16), np.zeros(n_topics, dtype=np.int32)
-    for token in range(samples.shape[1]):
-        best = samples[0, token]
-        for topic in samples[:, token]:
-            seen[topic] += 1
-            best = topic if seen[topic] >= seen[best] else best
-        modes[token] = best
-        for topic in samples[:, token]:
-            seen[topic] = 0
-    return modes
+def _column_modes(samples: np.ndarray) -> np.ndarray:
+    """Return the mode of each column of samples × tokens. The latest sample breaks a tie."""
+    latest_first, counts = samples[::-1], np.zeros(samples.shape, np.uint8)
+    for sample in samples:
+        counts += latest_first == sample
+    return np.take_along_axis(latest_first, counts.argmax(axis=0)[None], axis=0)[0]

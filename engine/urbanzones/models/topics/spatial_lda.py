@@ -1,15 +1,17 @@
 """Spatial LDA (ISPRS Int. J. Geo-Inf. 13(7):220): topics of groups of nearby POIs."""
 
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from urbanzones.models.topics.estimator import GibbsEstimator, Prior
+from urbanzones.models.topics.estimator import GibbsEstimator
 from urbanzones.models.topics.run import Corpus
 from urbanzones.space.groups import Dendrograms
 
 
+@dataclass(eq=False, repr=False)
 class SpatialLDA(GibbsEstimator):
     """LDA whose documents are the groups that agglomerative clustering finds inside each zone.
 
@@ -30,21 +32,7 @@ class SpatialLDA(GibbsEstimator):
         The seed of the sampler.
     """
 
-    def __init__(
-        self,
-        n_topics: int = 20,
-        distance_threshold: float = 500,
-        iterations: int = 500,
-        *,
-        linkage: str = "ward",
-        alpha: Prior = "auto",
-        beta: Prior = "auto",
-        random_state: int | None = 0,
-    ) -> None:
-        super().__init__(
-            n_topics, distance_threshold, iterations, alpha=alpha, beta=beta, random_state=random_state
-        )
-        self.linkage = linkage
+    linkage: str = field(default="ward", kw_only=True)
 
     def fit_groups(
         self, categories: pd.Series, groups: np.ndarray, zone_of: np.ndarray, n_zones: int

@@ -2,12 +2,12 @@
 
 Numba does not vectorise a running sum, so the roulette-wheel draw is written in LLVM's portable vector
 instructions. They compile for any processor, and round alike on each. That code must stay in the same file
-as `_sweep`, because numba recompiles a cached kernel only when the kernel's own file changes.
+as `sweep_tokens`, because numba recompiles a cached kernel only when the kernel's own file changes.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -108,49 +108,26 @@ def _spin(typing: Any, rows: Any, beta: Any, own: Any, own_weight: Any, u: Any, 
 spin: Any = intrinsic(_spin)  # Kernels call it without `typing`.
 
 
-class Sweeper:
+class Workspace(NamedTuple):
     """One thread's working memory, in which it redraws the tokens of one `part` of the vocabulary."""
 
-    def __init__(self, part: int, n_parts: int, n_topics: int, *, learns: bool) -> None:
-        self._part, self._n_parts, self._learns = part, n_parts, np.float32(learns)
-        # One row for each open document, then α, the totals, their floors, the scale and scratch space.
-        self._rows = topic_rows(_OPEN_DOCUMENTS + 5, n_topics)
-        self._n_topics = n_topics
-        own_cache_line = topic_rows(1, 2 * _OPEN_DOCUMENTS)
-        self._cursors = own_cache_line.view(np.uint32).reshape(-1, 2)
+    part: int
+    n_parts: int
+    learn: np.float32
+    """1, or 0 to leave the topics' counts as they are."""
+    totals: np.ndarray
+    """This thread's count of each topic's tokens."""
+    rows: np.ndarray
+    """A row for each open document, then the floors, the scale and scratch space."""
+    cursors: np.ndarray
+    """Each open document's next token and its end."""
 
-    @property
-    def totals(self) -> np.ndarray:
-        """This thread's count of each topic's tokens."""
-        return self._rows[-4, : self._n_topics]
 
-    def prepare(self, totals: np.ndarray, alpha: np.ndarray) -> None:
-        self.totals[:], self._rows[-5, : self._n_topics] = totals, alpha
-
-    def sweep(
-        self,
-        starts: np.ndarray,
-        words: np.ndarray,
-        topics: np.ndarray,
-        word_topics: np.ndarray,
-        beta: float,
-        seeds: np.ndarray,
-    ) -> None:
-        """One sweep for each seed. Tokens are sorted by document and part, and `starts` bounds each pair."""
-        _sweep(
-            starts,
-            self._part,
-            self._n_parts,
-            words,
-            topics,
-            word_topics,
-            self.totals,
-            np.float32(beta),
-            self._learns,
-            self._rows,
-            self._cursors,
-            seeds,
-        )
+def make_workspace(part: int, n_parts: int, n_topics: int, *, learns: bool) -> Workspace:
+    """Allocate with `topic_rows`, so that no two threads write to the same cache line."""
+    totals, rows = topic_rows(1, n_topics)[0, :n_topics], topic_rows(_OPEN_DOCUMENTS + 3, n_topics)
+    cursors = topic_rows(1, 2 * _OPEN_DOCUMENTS).view(np.uint32).reshape(-1, 2)
+    return Workspace(part, n_parts, np.float32(learns), totals, rows, cursors)
 
 
 @kernel(inline="always")
@@ -166,18 +143,14 @@ def _uniforms(counter: np.uint64) -> tuple[np.uint64, np.float32, np.float32]:
 
 
 @kernel(_nrt=False)  # It allocates nothing, so its array views need no reference counts.
-def _sweep(
+def sweep_tokens(
+    space: Workspace,
     starts: np.ndarray,
-    part: int,
-    n_parts: int,
     words: np.ndarray,
     topics: np.ndarray,
     word_topics: np.ndarray,
-    totals: np.ndarray,
+    alpha: np.ndarray,
     beta: np.float32,
-    learn: np.float32,
-    rows: np.ndarray,
-    cursors: np.ndarray,
     seeds: np.ndarray,
 ) -> None:
     """Redraw each token's topic with p(k) ∝ (n_dk + α_k) (n_wk + β) / (n_k + Vβ), the token left out.
@@ -186,9 +159,10 @@ def _sweep(
     tokens share n_k, which would make each draw wait for the last. So a topic is proposed with a lower bound
     (floor) in place of n_k, and accepted with probability (floor + Vβ) / (n_k + Vβ). The floor seldom
     changes, and this is rejection sampling, so the draw is exact. n_dk is recounted when a document is
-    opened. `learn` is 1, or 0 to leave the topics' counts as they are.
+    opened. There is one sweep for each seed. Tokens are sorted by document and part, with bounds in `starts`.
     """
-    alpha, floors, scale, scratch = rows[-5], rows[-3], rows[-2], rows[-1]
+    part, n_parts, learn, totals, rows, cursors = space
+    floors, scale, scratch = rows[-3], rows[-2], rows[-1]
     smoothing = np.float32(len(word_topics) * beta)
 
     def set_floor(k: int) -> None:
