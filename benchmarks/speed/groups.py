@@ -43,7 +43,7 @@ def _beside_scikit_learn(name: str, xy: np.ndarray, zone_of: np.ndarray, thresho
     peer, theirs = timed(cluster_each_zone, repeats=2)
     equal = len(set(zip(ours, theirs, strict=True))) == len(set(ours)) == len(set(theirs))
     quality = f"{'the same' if equal else 'different'} {ours.max() + 1:,} groups"
-    yield Row(f"Regrouping, {name}", "AgglomerativeClustering", cutting, peer, 50, quality, equal)
+    yield Row(f"Regrouping, {name}", "AgglomerativeClustering", cutting, peer, None, quality, equal)
     yield Row(
         f"First grouping, {name}", "AgglomerativeClustering", building + cutting, peer, None, quality, equal
     )

@@ -22,23 +22,13 @@ def area_weights(
 ) -> sparse.csr_array:
     """Shapes × zones: the area that each pair has in common."""
     sources, targets = np.asarray(getattr(shapes, "geometry", shapes)), zones.geometry.to_numpy()
-    shape, zone = shapely.STRtree(targets).query(sources)
+    zone, shape = shapely.STRtree(sources).query(targets, predicate="intersects")
 
     def common_areas(start: int) -> np.ndarray:
         checkpoint()
         batch = slice(start, start + BATCH)
-        rows, among = np.unique(zone[batch], return_inverse=True)
-        own = shapely.from_wkb(shapely.to_wkb(targets[rows]))  # preparing shared shapes is not thread-safe
-        shapely.prepare(own)
-        a, b = own[among], sources[shape[batch]]
-        inside = shapely.contains_properly(a, b)
-        areas = np.where(inside, shapely.area(b), 0)
-        crossing = ~inside & shapely.intersects(a, b)
-        areas[crossing] = shapely.area(shapely.intersection(a[crossing], b[crossing]))
-        return areas
+        return shapely.area(shapely.intersection(targets[zone[batch]], sources[shape[batch]]))
 
-    order = np.argsort(zone, kind="stable")
-    shape, zone = shape[order], zone[order]
     areas = np.concatenate([np.empty(0), *thread_map(common_areas, range(0, len(zone), BATCH))])
     real = areas > 1e-6
     return sparse.csr_array((areas[real], (shape[real], zone[real])), shape=(len(sources), len(targets)))

@@ -75,7 +75,7 @@ def test_a_category_without_pairs_lies_at_the_centre():
 
 
 @pytest.mark.parametrize("counts", [np.zeros((4, 4)), [[6]], [[0, 1], [1, 0]], np.ones((3, 3))])
-def test_counts_that_tell_nothing_give_vectors_near_zero(counts):
+def test_uninformative_counts_give_vectors_near_zero(counts):
     vectors = GloVe().fit(pd.DataFrame(counts)).vectors_
     assert vectors.shape == (len(counts), 70)
     assert (abs(vectors) < 0.1).all(axis=None)

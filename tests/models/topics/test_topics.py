@@ -47,7 +47,7 @@ def test_coherence_equals_gensims_npmi_over_whole_zones():
     assert topics.coherence == pytest.approx(peer.get_coherence_per_topic(), abs=1e-6)
 
 
-def test_coherence_at_its_ends():
+def test_coherence_at_its_extreme_values():
     topics = make_topics([[1, 1, 0], [1, 0, 1], [1, 0, 0]], [[1, 1, 0], [0, 0, 1]])
     np.testing.assert_allclose(topics.coherence, [1, -1, np.nan])
 

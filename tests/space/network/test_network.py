@@ -39,7 +39,7 @@ def test_separate_villages_are_not_taken_for_a_badly_drawn_file():
     assert RoadNetwork.from_roads(roads).notes == ()
 
 
-def test_motorways_carry_no_walkers_unless_there_is_nothing_else():
+def test_motorways_are_not_routed_along_unless_there_is_nothing_else():
     lines = [[(0, 0), (100, 0)], [(0, 0), (0, 100), (100, 100), (100, 0)]]
     assert walk(road_layer(lines, walkable=[False, True]), (0, 10), (100, 10)) == 280
     assert walk(road_layer(lines, walkable=False), (0, 10), (100, 10)) == 120

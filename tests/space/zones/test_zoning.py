@@ -63,7 +63,7 @@ def test_only_large_blocks_are_cut_along_streets():
     assert len(make_zones(city, road_classes=("primary",))[0]) == 6
 
 
-def test_a_village_is_not_swallowed_by_the_land_around_it():
+def test_a_village_is_not_merged_with_the_land_around_it():
     village = np.random.default_rng(0).normal(3000, 60, (200, 2))
     city = replace(square_city([[(0, 500), (6000, 500)]], size=6000), pois=poi_layer(village))
     zones, _ = make_zones(city)
@@ -86,7 +86,7 @@ def test_towns_far_apart_get_parcels_as_fine_as_one_alone():
 
 @settings(max_examples=20)
 @given(st.integers(0, 10_000))
-def test_any_tangle_of_roads_gives_an_exact_tiling(seed):
+def test_random_roads_give_an_exact_tiling(seed):
     rng = np.random.default_rng(seed)
     lines = rng.uniform(-200, 1700, (rng.integers(1, 40), 3, 2)).round(rng.choice([-2, 3]))
     classes = rng.choice(["primary", "residential"], len(lines))

@@ -4,11 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from urbanzones.models.counts import cross_counts
 from urbanzones.models.topics.priors import Histogram
 from urbanzones.models.topics.sweep import make_workspace, sweep_tokens, topic_rows
-from urbanzones.parallel import kernel, thread_count
+from urbanzones.parallel import thread_count
 
 _PARTS_FROM = {1: 0, 2: 60_000, 4: 600_000}
 """The number of tokens from which a corpus is sampled in 1, 2 or 4 parallel parts. Set by hand."""
@@ -112,16 +113,8 @@ def _balanced_parts(counts: np.ndarray, n_parts: int) -> np.ndarray:
     return parts
 
 
-@kernel
 def counting_sort(keys: np.ndarray, n_keys: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the stable sort order of small integers, in linear time, and where each value's run starts."""
-    starts = np.zeros(n_keys + 2, dtype=np.uint32)
-    for key in keys:
-        starts[key + 2] += 1
-    for key in range(2, len(starts)):
-        starts[key] += starts[key - 1]
-    order = np.empty(len(keys), dtype=np.int64)
-    for position, key in enumerate(keys):
-        order[starts[key + 1]] = position
-        starts[key + 1] += 1
-    return order, starts[:-1]
+    n = len(keys)
+    by_key = csr_array((np.ones(n, bool), keys, np.arange(n + 1)), shape=(n, n_keys)).tocsc()
+    return by_key.indices, by_key.indptr.astype(np.uint32)

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-
-from urbanzones.parallel import kernel
+from scipy.sparse import csr_array
 
 _BOUNDS = (1e-5, 1e3)  # keep a learned prior positive and finite
 _STEPS = 5  # fixed-point steps in each update; set by hand
@@ -30,8 +29,14 @@ class Histogram:
 
     @classmethod
     def of_documents(cls, starts: np.ndarray, topics: np.ndarray, n_topics: int) -> Self:
-        kinds, levels, weights = _topic_levels(starts, topics, n_topics)
-        return cls(kinds, levels, weights, _exceeding(np.diff(starts)))
+        """`topics` is sorted by document, and `starts` gives each document's bounds."""
+        shape = len(starts) - 1, n_topics
+        counts = csr_array((np.ones(len(topics), np.int32), topics, starts), shape).tocsc()
+        counts.sum_duplicates()
+        weights = [_exceeding(column) for column in np.split(counts.data, counts.indptr[1:-1])]
+        kinds = np.repeat(np.arange(n_topics), [len(column) for column in weights])
+        levels = np.arange(len(kinds)) - np.searchsorted(kinds, kinds)
+        return cls(kinds, levels, np.concatenate(weights), _exceeding(np.diff(starts)))
 
     @classmethod
     def of_topics(cls, word_topics: np.ndarray) -> Self:
@@ -58,34 +63,3 @@ class Histogram:
 
 def _exceeding(counts: np.ndarray) -> np.ndarray:
     return np.bincount(counts.astype(np.intp))[:0:-1].cumsum()[::-1]
-
-
-@kernel
-def _topic_levels(
-    starts: np.ndarray, topics: np.ndarray, n_topics: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each topic k and level c, how many documents hold more than c tokens of k, where any does.
-
-    A topic has no more levels than tokens, so the table is ragged and as long as the corpus.
-    """
-    offsets = np.zeros(n_topics + 1, dtype=np.int64)
-    for topic in topics:
-        offsets[topic + 1] += 1
-    for k in range(n_topics):
-        offsets[k + 1] += offsets[k]
-    exceeding, seen = np.zeros(len(topics), dtype=np.int32), np.zeros(n_topics, dtype=np.int64)
-    for document in range(len(starts) - 1):
-        held = topics[starts[document] : starts[document + 1]]
-        for topic in held:
-            exceeding[offsets[topic] + seen[topic]] += 1
-            seen[topic] += 1
-        for topic in held:
-            seen[topic] = 0
-    table, size = np.empty((3, len(topics)), dtype=np.int64), 0
-    for k in range(n_topics):
-        for at in range(offsets[k], offsets[k + 1]):
-            if exceeding[at] == 0:
-                break
-            table[0, size], table[1, size], table[2, size] = k, at - offsets[k], exceeding[at]
-            size += 1
-    return table[0, :size], table[1, :size], table[2, :size]

@@ -76,7 +76,8 @@ def cut_parcels(
         )
     if not main.any():
         main = streets if streets.any() else ~main
-    notes = [Message("Parcels are the blocks between roads of class {names}.", names=_names(classes[main]))]
+    names = sorted({name.removesuffix("_link") for name in classes[main].dropna().unique()})[:12]
+    notes = [Message("Parcels are the blocks between roads of class {names}.", names=names)]
 
     with step(Message("Cutting parcels"), 4) as running:
         borders = _along_main_roads(lines[main], ground, scale)
@@ -95,10 +96,6 @@ def cut_parcels(
                 notes.append(Message("Any still over {ha:.0f} ha are cut around their POIs.", ha=large))
             running.advance()
         return _merged(faces, blocks, xy, scale), sentences(notes)
-
-
-def _names(classes: pd.Series) -> list[str]:
-    return sorted({name.removesuffix("_link") for name in classes.dropna().unique()})[:12]
 
 
 def _count(xy: np.ndarray, polygons: np.ndarray) -> np.ndarray:

@@ -77,20 +77,13 @@ def _draw(drawn: np.ndarray, xy: np.ndarray, line: np.ndarray, half_widths: np.n
                     drawn[row, column] |= _NEAR_ROAD
 
 
-@kernel
 def _measure(labels: np.ndarray, n_cores: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each core's number of cells, and the column and row of one of them. It counts by runs."""
-    sizes, samples = np.zeros(n_cores + 1, np.int64), np.zeros((n_cores + 1, 2))
-    rows, columns = labels.shape
-    for row in range(rows):
-        start = 0
-        for column in range(1, columns + 1):
-            if column == columns or labels[row, column] != labels[row, start]:
-                core = labels[row, start]
-                sizes[core] += column - start
-                samples[core, 0], samples[core, 1] = start, row
-                start = column
-    return sizes, samples
+    flat, samples = labels.ravel(), np.zeros(n_cores + 1, int)
+    starts = np.r_[0, np.flatnonzero(flat[1:] != flat[:-1]) + 1]
+    samples[flat[starts]] = starts
+    sizes = np.bincount(flat[starts], np.diff(starts, append=len(flat)), n_cores + 1)
+    return sizes, np.column_stack(np.divmod(samples, labels.shape[1])[::-1])
 
 
 @kernel
