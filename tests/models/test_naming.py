@@ -22,7 +22,7 @@ def test_a_cluster_is_named_with_its_evidence():
     assert list(cards["typical"]) == ["flat, cafe", "mill, cafe"]
 
 
-def test_the_shape_of_the_day_settles_a_close_call():
+def test_activity_decides_between_equal_shares():
     rhythm = pd.DataFrame({"night_day": [0.5, -0.5], "weekend_workday": np.nan, "evening_day": 0.0})
     cards = names(np.tile([0.5, 0.5, 0, 0, 0], (3, 1)), rhythm=rhythm)
     assert list(cards["suggested"]) == ["residential", "commercial"]

@@ -102,7 +102,7 @@ def test_balanced_weights_find_more_of_a_rare_class():
 
 
 @pytest.mark.parametrize("positives", range(11, 19))
-def test_a_small_cost_never_hands_every_zone_to_one_class(monkeypatch, positives):
+def test_a_small_cost_never_gives_every_zone_to_one_class(monkeypatch, positives):
     monkeypatch.setattr("urbanzones.models.svm.COSTS", COSTS[-1:])
     rows, codes = make_blobs([positives, 37], centers=[[0], [20]], random_state=0)
     assert (predict(rows, codes.astype(str)).classes == codes.astype(str)).all()

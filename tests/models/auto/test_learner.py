@@ -77,7 +77,7 @@ def test_with_no_prior_one_class_does_not_claim_every_zone():
     assert set(probabilities.idxmax(axis=1)) == {"residential", "unidentified"}
 
 
-def test_the_offers_equal_a_plain_gaussian_process():
+def test_the_zones_offered_for_labelling_equal_a_plain_gaussian_process():
     seen, doubt = list(range(10)), (1 - (PRIOR**2).sum(axis=1)) / 2 + 0.01
     offers = LEARNER.most_telling(PRIOR, np.arange(600) < 10, np.arange(600) >= 10, 5)
     kernel = LEARNER.kernel(np.arange(600))

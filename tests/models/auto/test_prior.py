@@ -54,7 +54,7 @@ def test_nearly_all_real_pois_are_known(shared, file):
     assert (category_prior(pois)["source"].to_numpy()[pois["category"].cat.codes] != "unknown").mean() > 0.97
 
 
-def test_an_unknown_category_takes_after_its_neighbours():
+def test_an_unknown_category_gets_the_prior_of_its_neighbours():
     names = ["factory", "warehouse", "park", "forest", "zzz"]
     vectors = pd.DataFrame([[1, 0], [1, 0.1], [-1, 0], [-1, 0.1], [1, 0.05]], index=names)
     learned = category_prior(table(names), vectors).loc["zzz"]
@@ -67,7 +67,7 @@ def test_a_stray_match_does_not_make_a_vocabulary_known():
     assert not knows_vocabulary(category_prior(table([f"k{i}" for i in range(20)] + ["bar"])))
 
 
-def test_the_users_rows_win():
+def test_the_users_rows_override_the_built_in_prior():
     pois = table(["Park", "k1", "school"])
     own = pd.DataFrame({"Category": ["park", "K1"], "function": [" Industrial", "green"]})
     prior = category_prior(pois, extra=own)

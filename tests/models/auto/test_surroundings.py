@@ -31,7 +31,7 @@ def test_clearance_is_to_streets_and_not_to_paths():
     assert street_clearance(XY, None) is None
 
 
-def test_neighbours_weigh_one_in_all_and_leave_out_the_zone_itself():
+def test_neighbour_weights_sum_to_one_and_leave_out_the_zone_itself():
     weights = neighbour_weights(XY, k=6)
     np.testing.assert_allclose(weights.sum(axis=1), 1, rtol=1e-5)
     assert not weights.diagonal().any()

@@ -11,30 +11,17 @@ import pandas as pd
 from scipy.special import softmax
 
 from urbanzones.messages import Message, Setting
-from urbanzones.models.auto.evidence import (
-    FITTED,
-    Constants,
-    GroundUse,
-    Survey,
-    as_prediction,
-    ground_use,
-    survey_ground,
-)
+from urbanzones.models.auto import evidence, zone_features
 from urbanzones.models.auto.learner import Learner
 from urbanzones.models.auto.prior import SHARES, category_prior, knows_vocabulary
 from urbanzones.models.auto.sample_points import sample_ground
 from urbanzones.models.auto.surroundings import nearest
-from urbanzones.models.auto.zone_features import (
-    CLUSTER_WEIGHTS,
-    common_categories,
-    describe_zones,
-    join_blocks,
-)
 from urbanzones.models.naming import rhythm_logits
 from urbanzones.models.prediction import Prediction
 from urbanzones.progress import step
 
 NOTABLE_UNKNOWN = 0.05  # the share of POIs with unknown categories from which a note says so
+MOST_CATEGORIES = 400  # rarer categories are features only through their kind; set by hand
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +32,11 @@ class AutoModel:
     identified: np.ndarray
     categories: pd.Index
     """The categories that are common enough to be features."""
-    survey: Survey
-    use: GroundUse
+    survey: evidence.Survey
+    use: evidence.GroundUse
     known: bool
     """Whether the prior knows the vocabulary. If not, only labels can give a zone a function."""
-    constants: Constants
+    constants: evidence.Constants
 
     @cached_property
     def centres(self) -> np.ndarray:
@@ -58,7 +45,7 @@ class AutoModel:
     @cached_property
     def blocks(self) -> dict[str, np.ndarray]:
         """The zones' features, in named blocks."""
-        return describe_zones(self.zones, self.survey, self.use, self.categories)
+        return zone_features.describe_zones(self.zones, self.survey, self.use, self.categories)
 
     @property
     def notes(self) -> tuple[Message, ...]:
@@ -80,19 +67,19 @@ class AutoModel:
     def predict(self, ratios: np.ndarray | None = None) -> Prediction | None:
         """Predict with no labels. The result is None for an unknown vocabulary."""
         table = pd.DataFrame(self.probabilities(ratios), columns=SHARES)
-        return as_prediction(table, self.constants, notes=self.notes) if self.known else None
+        return evidence.as_prediction(table, self.constants, notes=self.notes) if self.known else None
 
     def classify(self, learner: Learner, labels: pd.Series) -> Prediction:
         """Predict after learning from one label per zone, which is missing where there is none."""
         with step(Message("Learning from the labels")):
-            return as_prediction(learner.probabilities(labels), self.constants, notes=self.notes)
+            return evidence.as_prediction(learner.probabilities(labels), self.constants, notes=self.notes)
 
     def cluster_features(self, zone_topics: np.ndarray, ratios: np.ndarray | None = None) -> np.ndarray:
         """Return features in which functions separate the clusters, and topics and kinds subdivide them."""
         blocks = {"topics": np.sqrt(zone_topics)}
         if self.known:
             blocks |= {"functions": self.probabilities(ratios), "kinds": self.blocks["ground by kind"]}
-        return join_blocks(blocks, self.identified, CLUSTER_WEIGHTS).astype(float)
+        return zone_features.join_blocks(blocks, self.identified, zone_features.CLUSTER_WEIGHTS).astype(float)
 
     def learner(
         self, zone_topics: np.ndarray, zone_vectors: np.ndarray, ratios: np.ndarray | None, **options: Any
@@ -108,7 +95,7 @@ class AutoModel:
         snapshots, centres = len(prior) // len(self.zones), self.centres[self.identified]
         usual_gap = float(np.median(nearest(centres, centres, k=2)[0][:, 1]))
         return Learner(
-            join_blocks(blocks, np.tile(self.identified, snapshots)),
+            zone_features.join_blocks(blocks, np.tile(self.identified, snapshots)),
             np.tile(self.centres, (snapshots, 1)),
             spacing=2 * max(usual_gap, 1.0),
             prior=prior if self.known else None,
@@ -125,7 +112,7 @@ def weigh_pois(
     roads: gpd.GeoDataFrame | None = None,
     prior_table: pd.DataFrame | None = None,
     vectors: Callable[[], pd.DataFrame] | None = None,
-    constants: Constants = FITTED,
+    constants: evidence.Constants = evidence.FITTED,
 ) -> AutoModel:
     """Estimate the use of each zone's ground from the POIs and roads around it.
 
@@ -150,8 +137,10 @@ def weigh_pois(
     elif vectors and (prior["source"] == "unknown").any():
         prior = category_prior(pois, vectors(), extra=prior_table)
     with step(Message("Weighing the POIs on the ground")):
-        survey = survey_ground(
-            sample_ground(zones), prior, pois, zone_of=zone_of, identified=identified, roads=roads
+        ground = sample_ground(zones)
+        survey = evidence.survey_ground(
+            ground, prior, pois, zone_of=zone_of, identified=identified, roads=roads
         )
-        use = ground_use(survey, constants)
-    return AutoModel(zones, identified, common_categories(pois["category"]), survey, use, known, constants)
+        use = evidence.ground_use(survey, constants)
+    common = pd.Index(pois["category"].value_counts().index[:MOST_CATEGORIES].to_numpy())
+    return AutoModel(zones, identified, common, survey, use, known, constants)

@@ -32,7 +32,6 @@ WEIGHTS = {
 # These were set by hand.
 CLUSTER_WEIGHTS = {"functions": 1.0, "topics": 2.5, "kinds": 0.4}  # the same weights, for clustering
 NEAR_ZONES, WIDER_ZONES = 6, 20  # the neighbours in the blocks "nearby" and "around"
-MOST_CATEGORIES = 400  # rarer categories count only through their kind
 
 
 def describe_zones(
@@ -75,10 +74,6 @@ def describe_zones(
         "density around": np.hstack([near @ density, wide @ density]),
         "kinds around": np.sqrt(wide @ by_kind),
     }
-
-
-def common_categories(categories: pd.Series) -> pd.Index:
-    return pd.Index(categories.value_counts().index[:MOST_CATEGORIES].to_numpy())
 
 
 def join_blocks(
