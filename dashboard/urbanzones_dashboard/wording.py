@@ -1,9 +1,11 @@
 """Messages as the page words them: a setting is named by its control, and not by its command-line option."""
 
-from urbanzones.messages import Column, Subject, Text, word
+from urbanzones.messages import Column, Subject, Text, as_option, word
 from urbanzones.settings import PARAMETERS, Parameters
 
-_FIELDS = {
+READING_FIELDS = {"crs": "CRS", "datum": "Datum of the POIs", "encoding": "Text encoding"}
+"""The labels of the data dialog's fields for the settings that say how files are read."""
+_COLUMN_FIELDS = {
     "category": "Category",
     "name": "Name",
     "group": "Coarse group",
@@ -14,21 +16,19 @@ _FIELDS = {
     "id": "POI id",
     "layer": "Layer",
 }
-_CONTROLS = {
-    "crs": "the field “CRS”",
-    "datum": "“Datum of the POIs”",
-    "encoding": "the field “Text encoding”",
+_INPUTS = {
     "place": "its name",
-    "boundary": "boundary file",
     "pois": "a POI file",
     "later_pois": "a later POI file",
-    **{name: f"“{Parameters.param[name].label}”" for name in PARAMETERS},
+    "activity": "an activity file",
+    "prior": "a category prior",
+    **{name: f"a {name} file" for name in ("roads", "zones", "boundary", "labels", "reference")},
 }
 
 
 def field(role: str) -> str:
-    """The title of the data panel's field that names the column for a role."""
-    return _FIELDS.get(role, f"{role.replace('_', ' ').capitalize()} column")
+    """The label of the data dialog's field that names the column for a role."""
+    return _COLUMN_FIELDS.get(role, f"{role.replace('_', ' ').capitalize()} column")
 
 
 def on_page(text: Text) -> str:
@@ -39,5 +39,9 @@ def on_page(text: Text) -> str:
 def _as_control(subject: Subject) -> str:
     if isinstance(subject, Column):
         return f"the field “{field(subject.role)}”"
-    control = _CONTROLS.get(subject.name, f"a {subject.name} file")
-    return control if subject.value is None else f"{control} set to {subject.value}"
+    name, value = subject.name, subject.value
+    if name in READING_FIELDS:
+        return ("" if value is None else f"“{value}” in ") + f"the field “{READING_FIELDS[name]}”"
+    if name in PARAMETERS:
+        return f"“{Parameters.param[name].label}”" + ("" if value is None else f" set to {value}")
+    return _INPUTS.get(name, as_option(subject))

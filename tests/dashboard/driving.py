@@ -192,6 +192,16 @@ class App:
             self.page.mouse.move(*point)
         self.page.mouse.up()
 
+    def open_study(self, position):
+        """Choose an entry of the Studies menu. The first starts afresh, and the others are recent studies."""
+        self.click("Studies")
+        with self.changing():
+            self.page.locator(".header .bk-Menu .bk-item").nth(position).click()
+
+    def export(self, kind, label):
+        """The export dialog's button with this label, for a "map", "figure", "table", "layer" and so on."""
+        return self.page.locator(f".export-{kind}").get_by_role("button", name=label, exact=True)
+
     def download(self, button):
         """Click a button, and return the name and the bytes of the file that arrives."""
         with self.page.expect_download() as arrival:

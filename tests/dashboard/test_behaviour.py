@@ -15,13 +15,13 @@ def test_the_last_of_fifty_changes_wins(app, town_study):
     expect(app.page.locator(".veil")).to_have_count(0)
 
 
-def test_a_long_fit_is_marked_stalls_no_other_tab_and_can_be_cancelled(app, visit, server):
+def test_a_long_fit_shows_progress_blocks_no_other_tab_and_can_be_cancelled(app, visit, server):
     other, before = visit(server.url), app.zone_colours()
     app.click("More settings")
     app.enter("Topics", 900)
     app.enter("Sweeps", 100_000)
     expect(app.page.get_by_role("status")).to_contain_text("opic")
-    expect(app.page.locator("progress[max]")).to_be_visible()
+    expect(app.page.get_by_role("progressbar")).to_be_visible()
     expect(app.page.locator(".veil.working").first).to_be_visible()
 
     other.set("Clusters (K)", 3)

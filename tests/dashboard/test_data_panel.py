@@ -1,16 +1,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from urbanzones import InputError
+from urbanzones import InputError, Study
 from urbanzones_dashboard.data.uploads import Request, Uploads
-from urbanzones_dashboard.wording import on_page
 
 RIGHT_BOUNDS = [108.92118, 34.24005, 108.97823, 34.27999]
 
 
 def drop(app, *files):
-    if not app.page.locator("input[type=file]").count():
-        app.click("Open or add data…")
+    app.click("Open or add data…")
     app.page.locator("input.filepond--browser").set_input_files(files)
 
 
@@ -27,7 +25,7 @@ def other_pois(town, tmp_path):
     return path, len(table)
 
 
-def test_a_bad_upload_changes_nothing_and_a_corrected_one_opens_and_survives_a_reload(app, other_pois):
+def test_a_refused_upload_changes_nothing_and_opens_once_corrected(app, other_pois):
     path, count = other_pois
     before = app.zone_colours()
     drop(app, path)
@@ -35,9 +33,9 @@ def test_a_bad_upload_changes_nothing_and_a_corrected_one_opens_and_survives_a_r
     expect(app.page.get_by_role("button", name="Open", exact=True)).to_be_disabled()
     assert app.zone_colours() == before
 
-    app.page.get_by_label("Column for category").select_option(label="备注")
+    app.page.get_by_label("Category", exact=True).select_option(label="备注")
     expect(summary(app)).to_contain_text(f"{count:,} POIs")
-    assert app.evaluate("return model('preview').renderers[2].data_source.data.x.length") == count
+    assert app.evaluate("return model('preview').renderers[2].data_source.get_length()") == count
     with app.changing():
         app.click("Open")
     opened = app.zone_colours()
@@ -51,13 +49,13 @@ def test_labels_are_added_to_the_present_city(app, town_study, tmp_path):
     ]
     town_study.zone_layer[["zone_id"]].assign(label=halves).to_csv(path := tmp_path / "l.csv", index=False)
     drop(app, path)
-    expect(app.page.get_by_label("Role of l.csv")).to_have_value("labels")
+    expect(app.page.get_by_label("l.csv", exact=True)).to_have_value("Labels to train on")
     with app.changing():
         app.click("Add to this study")
     expect(app.page.get_by_text("<b>west</b>").first).to_be_visible()
 
 
-def test_every_layout_gives_its_right_result_by_upload(shared, town_study):
+def test_every_file_format_is_read_correctly_as_an_upload(shared, town_study):
     for file in sorted((shared / "formats").glob("*.*")):
         if file.suffix == ".md" or file.name.startswith(("overture", "refuse-no-category")):
             continue
@@ -78,7 +76,7 @@ def test_a_files_name_never_leads_out_of_its_folder(name):
 
 
 def test_a_crs_is_a_code_and_never_a_path(town_study):
-    with pytest.raises(InputError, match="no CRS code"):
+    with pytest.raises(InputError, match="not a CRS code"):
         Request(reading={"crs": "+init=./mine:1"}).study(town_study)
 
 
@@ -93,25 +91,36 @@ def test_a_refusal_names_a_field_and_the_field_appears(app, town_study, tmp_path
     table = town_study.zone_layer[["zone_id"]].assign(aa=lambda zones: zones.index % 2, bb="x", cc="y")
     table.replace({"aa": {0: "even", 1: "odd"}}).to_csv(path := tmp_path / "l.csv", index=False)
     drop(app, path)
-    app.page.get_by_label("Role of l.csv").select_option("labels")
+    app.page.get_by_label("l.csv", exact=True).select_option("Labels to train on")
     expect(app.page.locator(".data-problem")).to_contain_text("the field “Label column”")
-    app.enter("Column for label", "aa")
+    app.enter("Label column", "aa")
     with app.changing():
         app.click("Add to this study")
     assert "odd" in "".join(app.zone_values())
 
 
-@pytest.mark.parametrize(
-    ("message", "shown"),
-    [
-        (
-            "Give it with --crs, such as --crs EPSG:32649.",
-            "Give it with the field “CRS”, such as EPSG:32649.",
-        ),
-        ("Add it with --later-pois.", "Add it with a later POI file."),
-        ("Or lower --min-pois.", "Or lower “Fewest POIs”."),
-        ("my--crs.csv is empty.", "my--crs.csv is empty."),
-    ],
-)
-def test_messages_name_the_pages_controls(message, shown):
-    assert on_page(message) == shown
+def test_enter_in_an_empty_column_field_says_that_there_is_no_such_column(app, town, tmp_path):
+    points = town.pois.to_crs(4326).geometry
+    events = points.get_coordinates().set_axis(["lon", "lat"], axis=1)
+    events = events.assign(time="2024-03-04 08:15:07", aa=range(len(events)), bb=2.5)
+    events.to_csv(path := tmp_path / "events.csv", index=False)
+    drop(app, path)
+    app.page.get_by_label("events.csv", exact=True).select_option("Activity")
+    expect(app.page.locator(".data-problem")).to_contain_text("the field “Value column”")
+    app.enter("Value column", "")
+    expect(summary(app)).to_contain_text("with activity")
+
+
+def test_a_sample_opens_and_the_dialog_is_empty_the_next_time(app):
+    app.click("Open or add data…")
+    app.enter("Sample", "dataset3")
+    expect(summary(app)).to_contain_text(f"{len(Study('dataset3').city.pois):,} POIs")
+    app.page.keyboard.press("Escape")
+    expect(app.page.get_by_role("dialog")).to_be_hidden()
+    app.click("Open or add data…")
+    with app.changing():
+        app.click("Open")
+    assert len(app.zone_colours()) == Study("dataset3").n_zones
+    app.click("Open or add data…")
+    expect(app.page.get_by_text("A preview appears here")).to_be_visible()
+    expect(app.page.get_by_role("button", name="Open", exact=True)).to_be_disabled()

@@ -16,33 +16,44 @@ def test_each_kind_of_download_holds_the_users_work(app, town_study, tmp_path):
     app.click("Export")
     named = (town_study.clusters == 1).tolist()
 
-    def get(label):
-        name, content = app.download(app.page.get_by_role("button", name=label, exact=True))
+    def get(kind, label, title=None):
+        if title:
+            app.enter(f"{kind.capitalize()}s", title)
+        name, content = app.download(app.export(kind, label))
         (tmp_path / name).write_bytes(content)
         return tmp_path / name
 
-    assert round(Image.open(get("The present map as PNG")).info["dpi"][0]) == 300
-    assert "<svg" in get("Map: function as SVG").read_text(encoding="utf-8")
-    assert get("Enrichment factor (EF) as PDF").read_bytes().startswith(b"%PDF")
+    assert round(Image.open(get("map", "PNG")).info["dpi"][0]) == 300
+    assert "<svg" in get("figure", "SVG", "Map: Function").read_text(encoding="utf-8")
+    assert get("figure", "PDF", "Enrichment factor (EF)").read_bytes().startswith(b"%PDF")
     for table in (
-        pd.read_csv(get("Zones as CSV")),
-        pd.read_excel(get("Zones as XLSX"), engine="openpyxl"),
-        gpd.read_file(get("Zones for a GIS as GeoPackage"), layer="zones"),
-        gpd.read_file(get("Zones for a GIS as GeoJSON")),
-        gpd.read_parquet(get("Zones for a GIS as GeoParquet")),
-        Study(get("Study file")).result,
+        pd.read_csv(get("table", "CSV")),
+        pd.read_excel(get("table", "XLSX"), engine="openpyxl"),
+        gpd.read_file(get("layer", "GeoPackage"), layer="zones"),
+        gpd.read_file(get("layer", "GeoJSON")),
+        gpd.read_parquet(get("layer", "GeoParquet")),
+        Study(get("study", "Study file")).result,
     ):
         assert table["function"].str.endswith(NAME).tolist() == named
-    assert NAME in get("Clusters as LaTeX").read_text(encoding="utf-8")
-    assert NAME in get("Report").read_text(encoding="utf-8")
+    assert NAME in get("table", "LaTeX", "Clusters").read_text(encoding="utf-8")
+    assert NAME in get("report", "Report").read_text(encoding="utf-8")
 
-    app.click("Transitions as CSV")
-    expect(app.page.get_by_role("dialog").get_by_role("alert")).to_contain_text("snapshot")
+    app.enter("Tables", "Transitions")
+    app.export("table", "CSV").click()
+    expect(app.page.get_by_role("dialog").locator(".alert")).to_contain_text("snapshot")
+    assert get("table", "CSV", "Functions").name.endswith("functions.csv")
 
 
-def test_everything_comes_as_one_zip(app, town_study):
+def test_the_zip_can_be_cancelled_and_then_holds_everything(app, town_study):
+    downloads = []
+    app.page.on("download", lambda download: downloads.append(download))
     app.click("Export")
-    name, content = app.download(app.page.get_by_role("button", name="Download everything"))
+    app.export("everything", "Download everything").click()
+    expect(app.header).to_have_attribute("data-busy", "true")
+    app.click("Cancel")
+    app.settle()
+    name, content = app.download(app.export("everything", "Download everything"))
+    assert len(downloads) == 1
     archive = zipfile.ZipFile(io.BytesIO(content))
     assert name.endswith("everything.zip")
     assert {"report.html", "zones.gpkg", "figures/map-function.pdf"} <= set(archive.namelist())

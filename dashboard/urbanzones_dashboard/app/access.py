@@ -1,4 +1,4 @@
-"""Who gets in: this machine alone, until the user names a host to share under."""
+"""Access control: only this machine may visit, until the user shares the server under a host name."""
 
 from collections.abc import Sequence
 from ipaddress import ip_address
@@ -12,8 +12,8 @@ LOCAL_NAMES = ("localhost", "127.0.0.1")
 def is_local(request: Any) -> bool:
     """Whether a Tornado request comes from this machine and asks for it by a local name.
 
-    The socket's own address counts, not a forwarding header. The name stops a web page from pointing its
-    own domain at this machine.
+    The socket's address is used, because a forwarding header can be forged. The name is checked to stop
+    DNS rebinding, in which a web page points its own domain at this machine.
     """
     address = ip_address(request.connection.context.address[0].partition("%")[0])
     address = getattr(address, "ipv4_mapped", None) or address
@@ -21,7 +21,7 @@ def is_local(request: Any) -> bool:
 
 
 def allow_origins(port: int, shared_as: Sequence[str]) -> None:
-    """Let pages on these hosts open the websocket. By itself Bokeh allows `localhost` alone."""
+    """Let pages on these hosts open the websocket. By default, Bokeh allows only `localhost`."""
     hosts = [host.lower() for host in (*LOCAL_NAMES, *shared_as)]
     settings.allowed_ws_origin.set_value(
         [host if ":" in host else f"{host}:{port}" for host in hosts] + [host.lower() for host in shared_as]

@@ -1,51 +1,114 @@
 """The bar across the top: what is running, whether the work is saved, and the page's commands."""
 
 from collections.abc import Callable
+from html import escape
+from typing import Any
 
+import panel as pn
+import param
 from panel.viewable import Viewable, Viewer
 
-from urbanzones_dashboard.markup import Markup
+from urbanzones_dashboard.app.layout import LOOK, Box, button
+from urbanzones_dashboard.markup import STATIC
+from urbanzones_dashboard.shortcuts import Shortcuts
 from urbanzones_dashboard.state import recent_studies
 from urbanzones_dashboard.state.store import Store
+from urbanzones_dashboard.wording import on_page
 
 MOST_RECENT = 12
+"""How many studies the menu lists. They fit on a laptop's screen."""
+SAVE_STATES = {"saving": "Saving…", "saved": "All changes saved", "failed": "Not saved"}
 
 
 class Header(Viewer):
+    """The header changes at every step, so its parts keep their size, and CSS hides the idle ones.
+
+    Changing a size or `visible` would make Bokeh lay out the whole page again.
+    """
+
     def __init__(self, store: Store, *, export: Callable[[], None]) -> None:
         super().__init__()
-        self.store, keeper = store, store.keeper
-        self._recent: dict[str, str] = {}
-        actions = {
-            "undo": store.undo,
-            "redo": store.redo,
-            "cancel": store.cancel,
-            "dismiss": self._dismiss,
-            "export": export,
-            "save": keeper.save,
-            "list": self._list,
-            "open": keeper.open_kept,
-            "afresh": keeper.start_afresh,
+        self.store = store
+        self._step = pn.pane.HTML(sizing_mode="stretch_width", height=18, disable_math=True, **LOOK)
+        self._progress = pn.indicators.Progress(value=0, width=140, height=6, active=False, **LOOK)
+        self._saved = pn.pane.HTML(width=116, height=18, css_classes=["saved"], **LOOK)
+        self._undo, self._redo = button("Undo", store.undo), button("Redo", store.redo)
+        self._studies = pn.widgets.MenuButton(label="Studies", on_click=self._open_study, **LOOK)
+        running = button("Cancel", store.cancel), self._progress, self._step
+        self._bar = Box(
+            pn.pane.HTML(f"<h1>{(STATIC / 'logo.svg').read_text()}urbanzones</h1>", width=262, **LOOK),
+            Box(*running, html_attributes={"role": "status"}, css_classes=["progress"], **LOOK),
+            self._saved,
+            button("Try again", store.keeper.save, css_classes=["retry"]),
+            self._undo,
+            self._redo,
+            self._studies,
+            button("Export", export, color="primary"),
+            Shortcuts({"ctrl+z": store.undo, "ctrl+y": store.redo, "ctrl+shift+z": store.redo}),
+            css_classes=["header"],
+            **LOOK,
+        )
+        store.param.watch(self._draw, ["progressed", "version"])
+        store.keeper.param.watch(self._draw, "state")
+        store.keeper.param.watch(self._list_studies, ["state", "path"])
+        self._draw()
+        self._list_studies()
+
+    def __panel__(self) -> Viewable:
+        return self._bar
+
+    def _draw(self, *events: object) -> None:
+        store, saving = self.store, self.store.keeper.state
+        running = [runner for runner in store.runners if runner.busy]
+        step = next((runner.step for runner in running if runner.step), None)
+        self._step.object = f"{escape(on_page(step.message)) if step else 'Working'}…"
+        self._progress.value = min(int(100 * step.done / step.total), 100) if step and step.total else 0
+        self._saved.object = SAVE_STATES.get(saving, "")
+        self._undo.disabled, self._redo.disabled = not store.done, not store.undone
+        self._bar.html_attributes = {
+            "data-busy": "true" if running else "false",
+            "data-version": str(store.version),
+            "data-saving": saving,
         }
-        self._markup = Markup("header.html", actions, styles={"z-index": "60"})
-        store.param.watch(self._draw, ["progressed", "version", "notice"])
-        keeper.param.watch(self._draw, ["state", "path", "offer"])
+
+    def _list_studies(self, *events: object) -> None:
+        recent = [
+            (recent_studies.describe(path) + (" (open)" if path == self.store.keeper.path else ""), path.stem)
+            for path in recent_studies.kept_files()[:MOST_RECENT]
+        ]
+        afresh: list[Any] = [("Start afresh (keeps the present work)", "")]
+        self._studies.items = [*afresh, None, *recent] if recent else afresh
+
+    def _open_study(self, event: param.parameterized.Event) -> None:
+        if event.new:
+            self.store.keeper.open_kept(event.new)
+        else:
+            self.store.keeper.start_afresh()
+
+
+class Notice(Viewer):
+    """The store's notice, and the offer to continue later work. It stays until it is dismissed."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self.store, keeper = store, store.keeper
+        self._text = pn.pane.Alert(escape=True, sizing_mode=None, **LOOK)
+        self._resume = button("Continue there", lambda: keeper.open_kept(keeper.offer.stem), color="primary")
+        parts = self._text, self._resume, button("Dismiss", self._dismiss)
+        self._box = Box(*parts, html_attributes={"role": "alert"}, css_classes=["notice"], **LOOK)
+        store.param.watch(self._draw, "notice")
+        keeper.param.watch(self._draw, "offer")
         self._draw()
 
     def __panel__(self) -> Viewable:
-        return self._markup
+        return self._box
+
+    def _draw(self, *events: object) -> None:
+        path = self.store.keeper.offer
+        self._resume.visible = offered = bool(path and path.exists())
+        offer = f"The latest work, on {recent_studies.describe(path)}, is saved." if offered else ""
+        self._text.object = f"{on_page(self.store.notice)}\n{offer}".strip()
+        self._box.visible = bool(self._text.object)
 
     def _dismiss(self) -> None:
         self.store.notice, self.store.keeper.offer = "", None
-
-    def _list(self) -> None:
-        self._recent = {
-            path.stem: recent_studies.describe(path) for path in recent_studies.kept_files()[:MOST_RECENT]
-        }
-        self._draw()
-
-    def _draw(self, *events: object) -> None:
-        running = [runner for runner in self.store.runners if runner.busy]
-        step = next((runner.step for runner in running if runner.step), None)
-        offer = (path := self.store.keeper.offer) and path.exists() and recent_studies.describe(path)
-        self._markup.show(store=self.store, busy=bool(running), step=step, recent=self._recent, offer=offer)

@@ -1,20 +1,146 @@
-"""The parts of the page that show one thing at a time, and build it only when it is first asked for."""
+"""The page's tabs. Each builds its view when it is first shown."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import panel as pn
+import param
+from panel.custom import JSComponent
 from panel.viewable import Viewable, Viewer
 
-from urbanzones_dashboard.markup import Markup
+from urbanzones_dashboard.markup import STATIC
 from urbanzones_dashboard.sidebar.assistant import Assistant
 from urbanzones_dashboard.sidebar.cards import ClusterCards
 from urbanzones_dashboard.sidebar.inspector import ZoneInspector
 from urbanzones_dashboard.state.store import Store
 from urbanzones_dashboard.view import View
+from urbanzones_dashboard.widgets import STYLE
 
-RULE = "1px solid #dfe3e8"
-SCROLLING = {"overflow": "hidden auto", "min-height": "0"}
+LOOK: dict[str, Any] = {
+    "stylesheets": [*STYLE["stylesheets"], (STATIC / "app.css").read_text(encoding="utf-8")],
+    "margin": 0,
+}
+CLOSED, CARDS, LABELLING, SELECTION = -1, 0, 1, 2
+"""Values of `Tabs.active`: no tab, and the tabs of the right column."""
+
+
+class Box(pn.Row):
+    """A row that passes HTML attributes, such as an ARIA role, on to its Bokeh model."""
+
+    html_attributes = param.Dict({})
+
+
+class TabRoles(JSComponent):
+    """Gives the `Tabs` just before it ARIA roles and the Enter key, and reports a click on the open tab."""
+
+    clicked_again = param.Event()
+
+    _esm = STATIC / "tab_roles.js"
+
+    def _handle_msg(self, data: str) -> None:
+        self.clicked_again = True
+
+
+def button(label: str, action: Callable[[], object], **params: Any) -> pn.widgets.Button:
+    return pn.widgets.Button(label=label, on_click=lambda event: action(), **LOOK, **params)
+
+
+class LazyView(pn.Column):
+    """A place for a view, which is built when it is first shown and computes nothing while it is hidden."""
+
+    def __init__(self, kind: type[View], store: Store) -> None:
+        super().__init__(css_classes=["view"], styles={"display": "none"})
+        self._make = lambda: kind(store)
+        self.view: View | None = None
+
+    def display(self, shown: bool) -> None:
+        if shown and not self.view:
+            self.view = self._make()
+            self.append(self.view)
+        if self.view:
+            # A change of `visible` repaints the map at once, which fails while its data is being replaced.
+            self.view.active, self.styles = shown, {"display": "flex" if shown else "none"}
+
+
+def _display_one(views: Iterable[LazyView], active: int) -> None:
+    for index, view in enumerate(views):
+        view.display(index == active)
+
+
+class Drawer(Viewer):
+    """The tabs below the map. It starts closed, and a click on the open tab closes it again."""
+
+    def __init__(self, store: Store, tabs: Mapping[str, type[View]]) -> None:
+        super().__init__()
+        views = [(title, LazyView(kind, store)) for title, kind in tabs.items()]
+        self._tabs = pn.Tabs(*views, sizing_mode="stretch_width", **LOOK)
+        self._close()
+        self._size = button("Enlarge", self._resize, color="light")
+        close = button("Close", self._close, color="light")
+        self._tools = pn.Row(self._size, close, visible=False, css_classes=["tools"])
+        self._tabs.param.watch(self._switch, "active")
+
+    def __panel__(self) -> Viewable:
+        roles = TabRoles(visible=False)
+        roles.param.watch(self._close, "clicked_again")
+        return pn.Column(self._tabs, roles, self._tools, css_classes=["drawer"], **LOOK)
+
+    def _switch(self, event: param.parameterized.Event) -> None:
+        with pn.io.hold():
+            self._tools.visible = event.new != CLOSED
+            _display_one(self._tabs, event.new)
+
+    def _close(self, *events: object) -> None:
+        self._tabs.active = CLOSED
+
+    def _resize(self) -> None:
+        large = not self._tabs.css_classes
+        self._tabs.css_classes, self._size.label = (["large"], "Shrink") if large else ([], "Enlarge")
+
+
+class Side(Viewer):
+    """The right column: the cluster cards, assisted labelling, or what is selected on the map.
+
+    The last two share the inspector, so it lies below the tabs.
+    """
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self._store = store
+        self._cards, self._assistant = LazyView(ClusterCards, store), LazyView(Assistant, store)
+        self._inspector = LazyView(ZoneInspector, store)
+        views = ("Cluster cards", self._cards), (Assistant.title, self._assistant), ("Selection", pn.Spacer())
+        self._tabs = pn.Tabs(*views, css_classes=["side-tabs"], sizing_mode="stretch_width", **LOOK)
+        self._tabs.param.watch(self._switch, "active")
+        store.param.watch(self._follow_selection, ["zones", "poi"])
+        self._cards.display(True)
+
+    def __panel__(self) -> Viewable:
+        return pn.Column(self._tabs, TabRoles(visible=False), self._inspector, css_classes=["side"], **LOOK)
+
+    @property
+    def _has_selection(self) -> bool:
+        return bool(self._store.zones) or self._store.poi is not None
+
+    def _follow_selection(self, *events: object) -> None:
+        if self._tabs.active != LABELLING:
+            self._tabs.active = SELECTION if self._has_selection else CARDS
+
+    def _switch(self, event: param.parameterized.Event) -> None:
+        store, tab = self._store, event.new
+        with pn.io.hold():
+            if tab == LABELLING:
+                store.select(zones=store.zones)
+            elif tab == CARDS and self._has_selection:
+                store.select()
+            _display_one([self._cards, self._assistant], tab)
+            self._inspector.display(tab != CARDS)
+            if inspector := self._inspector.view:
+                inspector.param.update(labelling=tab == LABELLING)
+            if tab == LABELLING and self._assistant.view:
+                self._assistant.view.refresh()
+            elif event.old == LABELLING:
+                store.param.trigger("sought")
 
 
 class Deck(pn.Column):
@@ -36,104 +162,3 @@ class Deck(pn.Column):
             self.view(kind)
         for kind, view in self._views.items():
             view.active = view.__panel__().visible = kind in shown
-
-
-class Drawer(Viewer):
-    """The tabs below the map. A second click on the open one closes it."""
-
-    def __init__(self, store: Store, tabs: Mapping[str, type[View]]) -> None:
-        super().__init__()
-        self._tabs, self._open, self._large = tabs, "", False
-        self._strip = Markup("tabs.html", {"open": self.open, "resize": self._resize})
-        self._deck = Deck(store)
-        self._draw()
-
-    def __panel__(self) -> Viewable:
-        return pn.Column(self._strip, self._deck, styles={"flex": "none", "height": "auto"})
-
-    def open(self, title: str) -> None:
-        self._open = "" if title == self._open else title
-        self._draw()
-
-    def _resize(self) -> None:
-        self._large = not self._large
-        self._draw()
-
-    def _draw(self) -> None:
-        height = "calc(100vh - 390px)" if self._large else "42vh"
-        self._deck.param.update(
-            visible=bool(self._open), styles=SCROLLING | {"height": height, "flex": "none"}
-        )
-        self._deck.deal(*[self._tabs[self._open]] if self._open else [])
-        self._strip.show(titles=list(self._tabs), open=self._open, large=self._large, drawer=True)
-
-
-class Side(Viewer):
-    """The right column: the cluster cards, what is selected on the map, or assisted labelling."""
-
-    def __init__(self, store: Store) -> None:
-        super().__init__()
-        self._store, self._labelling = store, False
-        self._strip = Markup("tabs.html", {"open": self._open})
-        self._top = Deck(store, sizing_mode="stretch_width")
-        self._deck = Deck(store, sizing_mode="stretch_both", styles=SCROLLING)
-        store.param.watch(self._draw, ["zones", "poi"])
-        self._draw()
-
-    def __panel__(self) -> Viewable:
-        styles = {"border-left": RULE, "flex": "none", "width": "clamp(300px, 23vw, 400px)"}
-        return pn.Column(self._strip, self._top, self._deck, styles=styles)
-
-    def _open(self, title: str) -> None:
-        was_labelling, self._labelling = self._labelling, title == Assistant.title
-        self._store.select(zones=() if title == "Cluster cards" else self._store.zones)
-        self._draw()
-        if self._labelling:
-            self._top.view(Assistant).refresh()
-        elif was_labelling:
-            self._store.param.trigger("sought")
-
-    def _draw(self, *events: object) -> None:
-        picked = bool(self._store.zones) or self._store.poi is not None
-        shown = Assistant.title if self._labelling else "Selection" if picked else "Cluster cards"
-        self._strip.show(titles=dict.fromkeys(["Cluster cards", Assistant.title, shown]), open=shown)
-        self._top.deal(*[Assistant] if self._labelling else [])
-        self._deck.deal(ZoneInspector if picked or self._labelling else ClusterCards)
-        if picked:
-            self._deck.view(ZoneInspector).param.update(labelling=self._labelling)
-
-
-class Dialog(Viewer):
-    """A sheet over the page."""
-
-    def __init__(self, make: Callable[[], Viewer]) -> None:
-        super().__init__()
-        self._make = make
-        self._body = pn.Column(styles=_SHEET)
-        self._shade = pn.Column(self._body, visible=False, sizing_mode="stretch_both", styles=_SHADE)
-
-    def __panel__(self) -> Viewable:
-        return self._shade
-
-    def reveal(self, shown: bool) -> None:
-        if shown and not self._body.objects:
-            self._body.append(self._make())
-        self._shade.visible = shown
-
-
-_SHADE = {
-    "position": "absolute",
-    "inset": "48px 0 0",
-    "height": "auto",
-    "z-index": "50",
-    "background": "#22272e66",
-}
-_SHEET = {
-    "overflow": "auto",
-    "max-width": "98%",
-    "max-height": "94%",
-    "margin": "auto",
-    "background": "white",
-    "border-radius": "10px",
-    "box-shadow": "0 12px 48px #0005",
-}

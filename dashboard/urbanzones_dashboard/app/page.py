@@ -4,11 +4,13 @@ import warnings
 from functools import cached_property
 
 import panel as pn
-from panel.viewable import Viewable, Viewer
+from panel.viewable import Viewable
 
 from urbanzones import Study
-from urbanzones_dashboard.app.header import Header
-from urbanzones_dashboard.app.layout import RULE, SCROLLING, Dialog, Drawer, Side
+from urbanzones_dashboard.app.export_dialog import ExportDialog
+from urbanzones_dashboard.app.header import Header, Notice
+from urbanzones_dashboard.app.layout import Drawer, Side
+from urbanzones_dashboard.data.dialog import DataDialog
 from urbanzones_dashboard.map.map_view import MapView
 from urbanzones_dashboard.sidebar.controls import Controls
 from urbanzones_dashboard.sidebar.overview import DataSummary, ResultSummary
@@ -23,46 +25,39 @@ warnings.filterwarnings("ignore", "reference already known")
 
 FONT = '-apple-system, "Segoe UI", Arial, "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif'
 PAGE = {"position": "relative", "background": "white", "overflow": "hidden", "--bokeh-base-font": FONT}
+LEFT_COLUMN = {"overflow": "hidden auto", "min-height": "0", "border-right": "1px solid #dfe3e8"}
 
 
 class Dashboard(Inline):
-    """One visitor's page. In a notebook it follows the study, and labels go into the study itself.
+    """One visitor's page.
 
-    A `private` page has one user, so the latest work that was saved is theirs.
+    Parameters
+    ----------
+    study : Study
+        In a notebook, the page follows this study and writes labels into it. Under a server, each
+        browser tab works on a copy.
+    private : bool
+        Whether the page has a single user, so that it may open the latest saved work.
     """
 
     notebook_height = 820
 
     def __init__(self, study: Study, *, private: bool = False) -> None:
         super().__init__()
-        self.store = store = Store(study, private=private)
-        self._data = Dialog(self._data_panel)
-        self._exports = Dialog(self._export_panel)
-        store.param.watch(lambda event: self._data.reveal(event.new is not None), "wanted")
+        self.store = Store(study, private=private)
 
     def __panel__(self) -> Viewable:
         return self._page
 
-    def _data_panel(self) -> Viewer:
-        from urbanzones_dashboard.data.dialog import DataPanel
-
-        return DataPanel(self.store)
-
-    def _export_panel(self) -> Viewer:
-        from urbanzones_dashboard.app.export_dialog import ExportPanel
-
-        return ExportPanel(self.store, close=lambda: self._exports.reveal(False))
-
     @cached_property
     def _page(self) -> Viewable:
         store = self.store
+        data, exports = DataDialog(store), ExportDialog(store)
+        settings = DataSummary(store), Controls(store), ResultSummary(store)
+        left = pn.Column(*settings, width=272, sizing_mode="stretch_height", styles=LEFT_COLUMN)
         centre = pn.Column(
             MapView(store), Drawer(store, TABS), sizing_mode="stretch_both", styles={"min-width": "0"}
         )
-        left = pn.Column(
-            DataSummary(store), Controls(store), ResultSummary(store),
-            width=272, sizing_mode="stretch_height", styles=SCROLLING | {"border-right": RULE},
-        )  # fmt: skip
         body = pn.Row(left, centre, Side(store), sizing_mode="stretch_both", styles={"min-height": "0"})
-        header = Header(store, export=lambda: self._exports.reveal(True))
-        return pn.Column(header, body, self._data, self._exports, styles=PAGE, sizing_mode="stretch_both")
+        header = Header(store, export=exports.display)
+        return pn.Column(header, body, Notice(store), data, exports, styles=PAGE, sizing_mode="stretch_both")

@@ -15,22 +15,41 @@ from tornado.websocket import WebSocketClosedError
 
 from urbanzones import InputError, Study
 from urbanzones.cli.parser import build_parser, study_values
+from urbanzones.messages import Setting
 from urbanzones_dashboard.app.access import LOCAL_NAMES, allow_origins, is_local
 from urbanzones_dashboard.app.page import Dashboard
 
 USUAL_PORT = 5006
+"""Panel's default port."""
+CONNECTION_LOST = (
+    "<b>The connection to urbanzones is lost.</b> Changes made now would not be saved. If the server has "
+    'stopped, start it again. Then <a href="" style="color: inherit">reload this page</a> to go on from '
+    "your last saved change."
+)
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """A tab that is closed during an update leaves a failed write, which asyncio reports some time later."""
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """False for a failed write to a browser tab that was closed during an update, which is harmless."""
     return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
 
 
-logging.getLogger("asyncio").addFilter(_is_news)
+logging.getLogger("asyncio").addFilter(_is_worth_logging)
 
 
 def serve(study: Study, *, port: int | None = None, browser: bool = True, share: Sequence[str] = ()) -> None:
-    """Serve until stopped. It listens on the loopback address alone unless `share` names a host."""
+    """Serve the dashboard until the process is stopped.
+
+    Parameters
+    ----------
+    study : Study
+        What each visitor starts from.
+    port : int, optional
+        By default 5006, or any free port if that one is taken.
+    browser : bool
+        Whether to open the page in a browser.
+    share : sequence of str
+        The host names under which other machines may visit. With none, only this machine can.
+    """
     address = None if share else "127.0.0.1"
     password = os.environ.get("URBANZONES_PASSWORD") or None
     try:
@@ -46,7 +65,12 @@ def serve(study: Study, *, port: int | None = None, browser: bool = True, share:
             verbose=False,
         )
     except (OSError, OverflowError) as error:
-        raise InputError(f"Cannot listen on port {port}: {error}. Choose another with --port.") from error
+        raise InputError(
+            "Cannot listen on port {port}: {cause}. Choose another with {option}.",
+            port=port,
+            cause=str(error),
+            option=Setting("port"),
+        ) from error
     for host in (LOCAL_NAMES[0], *share):
         print(f"urbanzones is at http://{host}:{server.port}  (Ctrl-C stops it)", flush=True)
     server.start()
@@ -54,7 +78,7 @@ def serve(study: Study, *, port: int | None = None, browser: bool = True, share:
 
 
 def page_for(arguments: tuple[str, ...]) -> Dashboard | pn.Spacer:
-    """The page under `panel serve`, which runs the app's script anew for each visitor."""
+    """The page under `panel serve`, which runs the app's script again for each visitor."""
     try:
         return _page(*_shared_study(arguments))
     except InputError as error:
@@ -73,11 +97,12 @@ def _page(study: Study, share: Sequence[str]) -> Dashboard | pn.Spacer:
         if not (share or is_local(request)):
             return _notice("This dashboard is private. Its owner can share it with --share HOST.")
         allow_origins(request.connection.stream.socket.getsockname()[1], share)
+    pn.config.disconnect_notification = CONNECTION_LOST
     return Dashboard(study, private=not share)
 
 
 def _notice(text: str) -> pn.Spacer:
-    """A page of plain text. It is in the HTTP reply itself, since a stranger's websocket is refused."""
+    """A page of plain text. It is in the HTTP reply, because another machine gets no websocket."""
     curdoc().template = Template("<!DOCTYPE html><title>urbanzones</title><p>{{ notice | e }}</p>")
     curdoc().template_variables["notice"] = text
     return pn.Spacer()

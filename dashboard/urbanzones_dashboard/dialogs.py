@@ -1,0 +1,46 @@
+"""What the data dialog and the export dialog share."""
+
+from typing import Any
+
+import panel as pn
+from panel.viewable import Viewable, Viewer
+
+from urbanzones_dashboard.markup import STATIC
+from urbanzones_dashboard.shortcuts import Shortcuts
+from urbanzones_dashboard.state.store import Store
+from urbanzones_dashboard.widgets import STYLE
+
+LOOK: dict[str, Any] = {
+    "stylesheets": [*STYLE["stylesheets"], (STATIC / "dialogs.css").read_text(encoding="utf-8")],
+    "margin": 0,
+}
+WIDE = LOOK | {"sizing_mode": "stretch_width"}
+
+
+class Dialog(Viewer):
+    """A modal dialog. It leaves the header free, where a slow step shows its progress and can be stopped."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self.store, self._body = store, pn.Column()
+        self.modal = pn.Modal(self._body, background_close=False, **LOOK)
+
+    def __panel__(self) -> Viewable:
+        return self.modal
+
+    def build(self) -> Viewable:
+        """Make the content. This is called once, when the dialog is first opened."""
+        raise NotImplementedError
+
+    def display(self) -> None:
+        if not self._body.objects:
+            # The modal's own Escape key does not work inside a shadow root, where Bokeh draws it.
+            self._body.extend([self.build(), Shortcuts({"escape": self.modal.hide})])
+        self.modal.show()
+
+
+def refusal() -> pn.pane.Alert:
+    """A pane for an error, which shows its text as plain text and is hidden while it is empty."""
+    alert = pn.pane.Alert(alert_type="danger", escape=True, visible=False, **WIDE | {"margin": (8, 0, 0, 0)})
+    alert.param.watch(lambda event: alert.param.update(visible=bool(event.new)), "object")
+    return alert
