@@ -12,8 +12,10 @@ import pytest
 import shapely
 
 from urbanzones import Study
+from urbanzones.cache import Reads
 from urbanzones.functions import UNIDENTIFIED
 from urbanzones.methods import METHODS
+from urbanzones.settings import METHOD_PARAMETERS
 
 DIGESTS = """
 import hashlib
@@ -65,6 +67,15 @@ def test_empty_lone_and_coincident_pois_and_more_topics_than_categories(awkward,
     assert np.isfinite(study.features).all()
     assert (study.result["function"] == UNIDENTIFIED).tolist() == [True, True] + [False] * 14
     np.testing.assert_allclose(study.result.filter(like="share_")[2:].sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+@pytest.mark.parametrize("method", METHODS)
+def test_a_method_declares_the_parameters_that_it_reads(awkward, method, labelled):
+    labels = pd.DataFrame({"zone_id": range(14), "label": ["green", "public"] * 7})
+    study, reads = awkward.variant(method=method, labels=labels if labelled else None), Reads()
+    _ = study.recording(reads).result
+    assert study.unused_parameters == set(METHOD_PARAMETERS) - reads.names
 
 
 @pytest.mark.parametrize("method", METHODS)

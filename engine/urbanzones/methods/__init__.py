@@ -1,6 +1,5 @@
 """The registry of methods. To add one, write a module with a `METHOD` and name it here."""
 
-from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -21,8 +20,4 @@ METHODS = {
 
 def get_method(name: str) -> "Method":
     """The registered method. Its module loads now, so that listing the names costs nothing."""
-    method = import_module(f"{__name__}.{METHODS[name]}").METHOD
-    if name != "auto":
-        return method
-    topics, vectors = get_method("spatial-lda"), get_method("road-glove")
-    return replace(method, parameters=topics.parameters, classifier_parameters=vectors.parameters)
+    return import_module(f"{__name__}.{METHODS[name]}").METHOD

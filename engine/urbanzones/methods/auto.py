@@ -49,6 +49,12 @@ def untrained(study: MethodInputs, constants: Constants = FITTED) -> Prediction 
     return model(study, constants).predict(_ratios(study))
 
 
+def prior_parameters(study: MethodInputs) -> tuple[str, ...]:
+    """GloVe's parameters if the prior infers some categories from their vectors. Names then follow them."""
+    inferred = (model(study, FITTED).survey.prior["source"] == "embedding").any()
+    return road_glove.METHOD.parameters if inferred else ()
+
+
 def features(study: MethodInputs) -> np.ndarray:
     topics = spatial_lda.topics(study).zone_topics
     return model(study, FITTED).cluster_features(topics, _ratios(study))
@@ -73,5 +79,12 @@ def reason(study: MethodResults, zone: int) -> Message:
 
 
 METHOD = Method(
-    "Auto", features, classifier=classifier, untrained=untrained, reason=reason, topics=spatial_lda.topics
+    "Auto",
+    features,
+    classifier=classifier,
+    untrained=untrained,
+    reason=reason,
+    topics=spatial_lda.topics,
+    parameters=spatial_lda.METHOD.parameters,
+    classifier_parameters=road_glove.METHOD.parameters,
 )

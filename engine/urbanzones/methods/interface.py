@@ -51,7 +51,6 @@ class MethodResults(MethodInputs, Protocol):
     """The same after the fit, for naming clusters and for explaining a zone."""
 
     training_labels: pd.Series
-    trained: bool
 
     @property
     def clusters(self) -> np.ndarray: ...
@@ -61,5 +60,3 @@ class MethodResults(MethodInputs, Protocol):
     def indicators(self) -> pd.DataFrame: ...
     @property
     def prediction(self) -> Prediction: ...
-    @property
-    def functions(self) -> pd.Series: ...

@@ -21,9 +21,12 @@ FEWEST_TO_SPLIT = 10
 class Scorable(MethodResults, Protocol):
     """What scoring asks of a study."""
 
+    trained: bool
     split: str
     min_pois: int
 
+    @property
+    def functions(self) -> pd.Series: ...
     @property
     def classifier(self) -> Classifier: ...
     @property

@@ -15,7 +15,7 @@ from urbanzones.evaluation.indicators import indicators
 from urbanzones.functions import FUNCTION_COLOURS, FUNCTIONS, UNIDENTIFIED, class_colours, free_tone, ordered
 from urbanzones.io.study_file import is_study_file, read_study
 from urbanzones.messages import Message, Text, counted, sentences
-from urbanzones.methods import get_method, road_glove, spatial_lda
+from urbanzones.methods import auto, get_method, road_glove, spatial_lda
 from urbanzones.methods.base import Method
 from urbanzones.methods.naming import suggested_names
 from urbanzones.models.clustering import cluster, k_curves, membership, suggest_k
@@ -124,7 +124,7 @@ class Study(Settings):
     def unused_parameters(self) -> set[str]:
         """The methods' parameters on which the present map does not depend."""
         used = {*self.recipe.parameters, *(self.recipe.classifier_parameters if self.trained else ())}
-        return set(METHOD_PARAMETERS) - used
+        return set(METHOD_PARAMETERS) - used - set(auto.prior_parameters(self))
 
     @property
     @cached
