@@ -1,5 +1,8 @@
 import pickle
+import subprocess
+import sys
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,6 +16,21 @@ def test_each_reader_names_a_setting_in_its_own_way():
     )
     assert str(advice) == "Give --crs EPSG:32649, or --column lon=NAME and --column lat=NAME."
     assert word(advice, lambda subject: type(subject).__name__) == "Give Setting, or Column and Column."
+
+
+def test_advice_with_a_space_gets_double_quotes():
+    advice = Message("{a} {b}", a=Column("location", "Location 1"), b=Column("category", "类别"))
+    assert str(advice) == '--column "location=Location 1" --column category=类别'
+
+
+@pytest.mark.parametrize(
+    "name", ["Location 1", "lon (°)", "a&b|c", "it's", 'a "b"', "US$1", "a\\b", "a\\", "*"]
+)
+def test_advice_can_be_pasted_into_a_shell(name):
+    advice = Message("{column} {setting}", column=Column("lon", name), setting=Setting("credit", name))
+    command = f'"{sys.executable}" -c "import sys; print(ascii(sys.argv[1:]))" {advice}'
+    printed = subprocess.run(command, shell=True, capture_output=True, text=True, check=True).stdout
+    assert printed.strip() == ascii(["--column", f"lon={name}", "--credit", name])
 
 
 def test_a_message_is_about_the_settings_of_the_messages_inside_it():

@@ -4,6 +4,9 @@ The engine never builds a finished sentence. It makes a `Message`, and the termi
 Code that must react to a message looks at its `severity`, at what it is `about`, or at its error's class.
 """
 
+import os
+import re
+import shlex
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from string import Formatter
@@ -96,9 +99,21 @@ def sentences(parts: Iterable[Text | None]) -> Message:
 def as_option(subject: Subject) -> str:
     """Name a setting as the command line does."""
     if isinstance(subject, Column):
-        return f"--column {subject.role}={subject.name}"
+        return f"--column {_quoted(f'{subject.role}={subject.name}')}"
     option = f"--{subject.name.replace('_', '-')}"
-    return option if subject.value is None else f"{option} {subject.value}"
+    return option if subject.value is None else f"{option} {_quoted(str(subject.value))}"
+
+
+def _quoted(argument: str) -> str:
+    """The argument as one word. Double quotes are the form that POSIX shells and cmd share.
+
+    They share none for the signs that stay special inside those quotes, which get this system's form.
+    """
+    if re.fullmatch(r"[\w@+=:,./-]+", argument):
+        return argument
+    if re.search(r'["$`!]|\\(\\|$)', argument):
+        return '"{}"'.format(argument.replace('"', '""')) if os.name == "nt" else shlex.quote(argument)
+    return f'"{argument}"'
 
 
 def word(text: Text, name: Callable[[Subject], str] = as_option) -> str:
