@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import subprocess
 import sys
@@ -6,7 +7,8 @@ from contextlib import ExitStack, contextmanager
 import pandas as pd
 import psutil
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Security, rpc
+from distributed.comm.core import FatalCommClosedError
 
 from urbanzones import Study
 from urbanzones.analysis import tasks, workers
@@ -94,6 +96,22 @@ def test_a_long_job_moves_to_local_workers_that_listen_on_loopback_only(town, mo
     monkeypatch.setattr(tasks, "WORTH_WORKERS", 0)
     pd.testing.assert_frame_equal(sweep(study, ks, scheduler="auto"), short, check_exact=True)
     assert [address.ip for address in listening] == ["127.0.0.1"] * 5  # the scheduler, and two per worker
+
+
+def test_local_workers_answer_only_the_holder_of_their_certificate(monkeypatch):
+    async def identity(address, security):
+        async with rpc(address, connection_args=security.get_connection_args("client"), timeout=2) as server:
+            return await server.identity()
+
+    monkeypatch.setattr(workers, "thread_count", lambda: 1)
+    with workers.local_client() as client:
+        (nanny,) = client.cluster.workers.values()
+        for address in (client.scheduler.address, nanny.address, nanny.worker_address):
+            assert asyncio.run(identity(address, client.security))["id"]
+            with pytest.raises(OSError):
+                asyncio.run(identity(address.replace("tls:", "tcp:"), Security()))
+            with pytest.raises((OSError, FatalCommClosedError)):
+                asyncio.run(identity(address, Security.temporary()))
 
 
 def test_waiting_for_workers_is_announced_and_a_lost_scheduler_ends_it(town, monkeypatch):

@@ -17,7 +17,8 @@ CONNECT_TIMEOUT = 20
 
 
 def dask_is_installed() -> bool:
-    return find_spec("distributed") is not None
+    """Whether the `dask` extra is there. Local workers need `cryptography` for their certificate."""
+    return all(find_spec(name) for name in ("distributed", "cryptography"))
 
 
 def _prepare_worker(dask_worker: Any) -> None:
@@ -28,7 +29,10 @@ def _prepare_worker(dask_worker: Any) -> None:
 
 @contextmanager
 def local_client() -> Iterator[Any]:
-    """One spawned, single-threaded worker per core. They listen on loopback only, and serve no HTTP."""
+    """One spawned, single-threaded worker per core. They listen on loopback only, and serve no HTTP.
+
+    Every connection needs a TLS certificate that is made for this cluster, so other accounts cannot get in.
+    """
     import dask
     from distributed import Client, LocalCluster
 
@@ -40,6 +44,7 @@ def local_client() -> Iterator[Any]:
             n_workers=thread_count(),
             threads_per_worker=1,
             host="127.0.0.1",
+            security=True,
             memory_limit=0,  # an equal share each, the default, could kill the worker with a large city
             env={"NUMBA_NUM_THREADS": "1"},
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
