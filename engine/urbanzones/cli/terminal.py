@@ -1,5 +1,7 @@
 """What the command line shows: progress bars and tables. Users' text is never read as markup."""
 
+import io
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -13,6 +15,15 @@ from urbanzones.progress import Monitor, Step
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def escape_unprintable() -> None:
+    """Print a character that the output's encoding lacks as an escape, as Python does on standard error.
+
+    On Windows, output that goes to a file or a pipe is in the system's code page.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 @contextmanager
