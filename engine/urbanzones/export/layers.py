@@ -1,8 +1,8 @@
 """Zones as GeoPackage with a QGIS style inside, as GeoJSON, and as GeoParquet."""
 
 import io
-from collections import Counter
 from collections.abc import Mapping
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -13,29 +13,32 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from urbanzones.errors import InputError
+from urbanzones.export.cells import with_arrow_cells, with_plain_cells
 from urbanzones.views.text import clipped
 
 
 def layer_to_bytes(zones: gpd.GeoDataFrame, format: str, colours: Mapping[str, str]) -> bytes:
     """The zones as "gpkg" or "parquet" in their own CRS, or as "geojson" in WGS84."""
     if format == "gpkg":
-        return _geopackage(_unique_names(zones), colours)
+        return _geopackage(_unique_names(with_plain_cells(zones, keep_times=True)), colours)
     file = io.BytesIO()
     if format == "parquet":
-        zones.to_parquet(file, index=False)
+        with_arrow_cells(zones).to_parquet(file, index=False)
     else:
-        pyogrio.write_dataframe(zones.to_crs(4326), file, layer="zones", driver="GeoJSON", RFC7946="YES")
+        plain = _unique_names(with_plain_cells(zones)).to_crs(4326)
+        pyogrio.write_dataframe(plain, file, layer="zones", driver="GeoJSON", RFC7946="YES")
     return file.getvalue()
 
 
 def _geopackage(zones: gpd.GeoDataFrame, colours: Mapping[str, str]) -> bytes:
     """QGIS applies the row of `layer_styles` that is marked as the layer's default when it opens it."""
-    present = set(zones["function"])
+    present, taken = set(zones["function"]), {name.lower() for name in zones}
+    key, geometry = _free_name("fid", taken), _free_name("geom", taken)
     style = {
         "f_table_catalog": "",
         "f_table_schema": "",
         "f_table_name": "zones",
-        "f_geometry_column": "geom",
+        "f_geometry_column": geometry,
         "styleName": "functions",
         "styleQML": _qml({name: colour for name, colour in colours.items() if name in present}),
         "styleSLD": "",
@@ -49,7 +52,8 @@ def _geopackage(zones: gpd.GeoDataFrame, colours: Mapping[str, str]) -> bytes:
         path = Path(folder) / "zones.gpkg"
         try:
             # Older releases of QGIS warn about GDAL's default, version 1.4.
-            pyogrio.write_dataframe(zones, path, layer="zones", promote_to_multi=True, VERSION="1.2")
+            options = {"VERSION": "1.2", "FID": key, "GEOMETRY_NAME": geometry}
+            pyogrio.write_dataframe(zones, path, layer="zones", promote_to_multi=True, **options)
             pyogrio.write_dataframe(pd.DataFrame([style]), path, layer="layer_styles")
         except (DataLayerError, DataSourceError) as error:
             raise InputError(
@@ -60,13 +64,18 @@ def _geopackage(zones: gpd.GeoDataFrame, colours: Mapping[str, str]) -> bytes:
         return path.read_bytes()
 
 
+def _free_name(name: str, taken: set[str]) -> str:
+    names = chain([name], (f"{name}_{number}" for number in count(2)))
+    return next(free for free in names if free.lower() not in taken)
+
+
 def _unique_names(zones: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """SQLite ignores case in names, so `share_r1` after `share_R1` becomes `share_r1_2`."""
-    seen: Counter[str] = Counter()
-    names = {}
-    for name in zones:
-        seen[name.lower()] += 1
-        names[name] = name if seen[name.lower()] == 1 else f"{name}_{seen[name.lower()]}"
+    """GDAL and SQLite ignore case in names, so `share_r1` after `share_R1` becomes `share_r1_2`."""
+    names: dict[object, str] = {"geometry": "geometry"}
+    taken = {"geometry"}
+    for name in zones.columns.drop("geometry"):
+        names[name] = _free_name(str(name), taken)
+        taken.add(names[name].lower())
     return zones.rename(columns=names)
 
 

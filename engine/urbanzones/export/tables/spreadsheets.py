@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from urbanzones.export.cells import with_plain_cells
+
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _LATEX = str.maketrans(
@@ -20,12 +22,13 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
     }
 )
+_EXCEL_DIGITS = 15  # Excel rounds a longer number, such as an id.
 _ROWS_ON_A_PAGE = _LONGEST_UNWRAPPED = 40  # Rough sizes for LaTeX, in rows and in characters.
 
 
 def table_to_bytes(table: pd.DataFrame, format: str) -> bytes:
     """The table's columns, without its index, as "csv", "xlsx" or "tex"."""
-    return {"csv": _csv, "xlsx": _xlsx, "tex": _latex}[format](table)
+    return {"csv": _csv, "xlsx": _xlsx, "tex": _latex}[format](with_plain_cells(table))
 
 
 def _as_text(cell: object) -> object:
@@ -57,7 +60,9 @@ def _xlsx(table: pd.DataFrame) -> bytes:
         sheet.add_write_handler(str, write_text)
         sheet.write_row(0, 0, [str(column) for column in table], bold)
         for row, cells in enumerate(table.to_numpy(object, na_value=None).tolist(), 1):
-            sheet.write_row(row, 0, cells)
+            for column, cell in enumerate(cells):  # `write_row` would stop at text that Excel cuts short.
+                is_long = isinstance(cell, int) and abs(cell) >= 10**_EXCEL_DIGITS
+                sheet.write(row, column, str(cell) if is_long else cell)
         sheet.freeze_panes(1, 0)
         sheet.autofit(400)
     return file.getvalue()
