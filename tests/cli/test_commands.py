@@ -1,3 +1,4 @@
+import io
 import json
 import signal
 import subprocess
@@ -11,6 +12,7 @@ import shapely
 from urbanzones import Study
 from urbanzones.cli import main
 from urbanzones.cli.parser import build_parser, swept_values
+from urbanzones.progress import Monitor
 
 EXTRACTS = ["helsinki", "aachen", "newport", "ankara", "liechtenstein", "baltimore"]
 
@@ -119,8 +121,8 @@ def test_a_refusal_is_two_lines_at_most_and_writes_nothing(
 @pytest.mark.skipif(not hasattr(signal, "SIGXFSZ"), reason="needs a limit on file size")
 @pytest.mark.parametrize("room", [1_000, 60_000])
 def test_a_full_disk_leaves_the_earlier_results(inputs, tmp_path, room):
-    (tmp_path / "zones.csv").write_text("earlier")
-    assert run("run", *inputs, "--tables-only", "--out", tmp_path.parent / "compiled") == 0
+    assert run("run", *inputs, "--tables-only", "--out", tmp_path) == 0
+    earlier = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
     script = f"""
 import resource, sys, urbanzones.cli
 resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))
@@ -129,7 +131,7 @@ sys.exit(urbanzones.cli.main())
     command = [sys.executable, "-B", "-c", script, "run", *map(str, inputs), "--out", tmp_path]
     ended = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (ended.returncode, "Traceback" in ended.stderr) == (2, False), ended.stderr
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+    assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == earlier
 
 
 def test_compare_prints_and_writes_one_table(files, inputs, tmp_path, capsys):
@@ -145,6 +147,36 @@ def test_compare_prints_and_writes_one_table(files, inputs, tmp_path, capsys):
 def test_sweep_writes_a_row_for_each_value(inputs, tmp_path):
     assert run("sweep", *inputs, "-k", "3:5:1", "--network-distance", "100,200", "--out", tmp_path) == 0
     assert sorted(set(pd.read_csv(tmp_path / "sweep.csv")["value"])) == [3, 4, 5, 100, 200]
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("run", "zones.gpkg"),
+        ("compare", "agreement.png"),
+        ("sweep", "sweep.csv"),
+        ("experiments", "scores.csv"),
+    ],
+)
+def test_a_file_in_the_way_is_refused_before_any_step(command, name, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(
+        "urbanzones.cli.terminal.Monitor", lambda show: Monitor(lambda step: pytest.fail("work"))
+    )
+    (tmp_path / name).write_text("mine")
+    assert run(command, "--out", tmp_path) == 2
+    message = capsys.readouterr().err
+    assert f"{name} is your own" in message and "--out" in message
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+def test_chinese_is_printed_in_a_western_code_page(town, tmp_path, monkeypatch):
+    study = Study(town, method="counts", n_clusters=3)
+    study.name_cluster(0, "老城")
+    monkeypatch.setattr(
+        sys, "stdout", io.TextIOWrapper(printed := io.BytesIO(), "cp1252", write_through=True)
+    )
+    assert run("run", study.save(tmp_path / "s"), "--tables-only", "--out", tmp_path / "结果") == 0
+    assert {"老城", str(tmp_path / "结果")} < set(printed.getvalue().decode("unicode_escape").split())
 
 
 def test_ranges_include_both_ends():

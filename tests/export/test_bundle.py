@@ -130,12 +130,21 @@ def test_the_methods_paragraph_states_each_parameter_of_the_method(full, method)
 
 def test_comparison_and_sweep_files(full, tmp_path):
     comparison = compare(full, ["counts", "spatial-lda"])
-    bundle.write_files(bundle.comparison_files(comparison), tmp_path)
+    bundle.comparison_folder(tmp_path).write(bundle.comparison_files(comparison))
     table = sweep(full.variant(method="counts"), {"n_clusters": [2, 3]})
-    bundle.write_files(bundle.sweep_files(table), tmp_path)
+    bundle.sweep_folder(tmp_path).write(bundle.sweep_files(table))
     kinds = ("csv", "xlsx", "tex", "png", "svg", "pdf")
     assert names_in(tmp_path) == {
         f"{stem}.{kind}" for stem in ("comparison", "agreement", "sweep") for kind in kinds
-    }
+    } | {"urbanzones-compare-manifest.json", "urbanzones-sweep-manifest.json"}
     assert np.allclose(pd.read_csv(tmp_path / "comparison.csv")["kappa"], comparison.table["kappa"])
     assert pd.read_csv(tmp_path / "sweep.csv")["value"].tolist() == [2, 3]
+
+    for manifest in tmp_path.glob("*.json"):
+        manifest.unlink()
+    bundle.comparison_folder(tmp_path).write([])
+    assert names_in(tmp_path / "earlier-compare") == {
+        f"{stem}.{kind}" for stem in ("comparison", "agreement") for kind in kinds
+    }
+    bundle.sweep_folder(tmp_path).write([])
+    assert names_in(tmp_path / "earlier-sweep") == {f"sweep.{kind}" for kind in kinds}

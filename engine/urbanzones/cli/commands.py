@@ -3,6 +3,7 @@
 import gc
 import json
 from argparse import Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from urbanzones.cli.parser import study_values, swept_values
@@ -14,10 +15,13 @@ if TYPE_CHECKING:
 
 
 def _study(options: Namespace) -> "Study":
-    """Make the study and read its inputs, so that a bad input is refused before any long step."""
     from urbanzones.study import Study
 
-    study = Study(**study_values(options))
+    return Study(**study_values(options))
+
+
+def _read(study: "Study") -> "Study":
+    """Read the inputs, so that a bad one is refused before any long step."""
     _ = study.whole_city, study.identified
     return study
 
@@ -33,16 +37,18 @@ def serve(options: Namespace) -> None:
     gc.freeze()
     gc.enable()
     with progress_bars():
-        study = _study(options)
+        study = _read(_study(options))
     server.serve(study, port=options.port, browser=not options.no_browser, share=options.share)
 
 
 def run(options: Namespace) -> None:
-    from urbanzones.export.bundle import write_results
+    from urbanzones.export.bundle import results_folder, write_results
 
+    amount = {"tables_only": options.tables_only, "everything": options.everything}
     with progress_bars():
         study = _study(options)
-        write_results(study, options.out, tables_only=options.tables_only, everything=options.everything)
+        results_folder(study, options.out, **amount)
+        write_results(_read(study), options.out, **amount)
     found: dict = {"city": study.city.name, "pois": len(study.city.pois), "zones": study.n_zones}
     say(Message("{city}: {pois:,} POIs in {zones:,} zones, by {method}", method=study.method, **found))
     show_table(study.result["function"].value_counts().rename("zones").reset_index())
@@ -54,11 +60,13 @@ def run(options: Namespace) -> None:
 
 def compare(options: Namespace) -> None:
     from urbanzones.analysis.compare import compare
-    from urbanzones.export.bundle import comparison_files, write_files
+    from urbanzones.export.bundle import comparison_files, comparison_folder
 
     with progress_bars():
-        comparison = compare(_study(options), options.methods and tuple(options.methods))
-        write_files(comparison_files(comparison), options.out)
+        study = _study(options)
+        output = comparison_folder(options.out, study.input_files)
+        comparison = compare(_read(study), options.methods and tuple(options.methods))
+        output.write(comparison_files(comparison))
     table = comparison.table
     show_table(table.drop(columns=["kappa_low", "kappa_high", "note"]).dropna(axis=1, how="all"))
     failures = table[table["note"] != ""].drop_duplicates(["method", "note"])
@@ -71,8 +79,10 @@ def compare(options: Namespace) -> None:
 
 def sweep(options: Namespace) -> None:
     from urbanzones.analysis.sweep import sweep
-    from urbanzones.export.bundle import sweep_files, write_files
+    from urbanzones.export.bundle import sweep_files, sweep_folder
 
+    sources = (Path(source).expanduser() for source in options.sources)
+    output = sweep_folder(options.out, [*sources, *_study(options).input_files])
     with progress_bars():
         table = sweep(
             options.sources or [None],
@@ -82,7 +92,7 @@ def sweep(options: Namespace) -> None:
             folder=options.out / "tasks",
             scheduler=options.scheduler or "auto",
         )
-        write_files(sweep_files(table), options.out)
+        output.write(sweep_files(table))
     failed = table["note"] != ""
     means = table[~failed].groupby(["city", "parameter", "method", "value"], sort=False)
     curves = means[["kappa", "silhouette"]].mean().dropna(axis=1, how="all").reset_index()
@@ -117,8 +127,9 @@ def inspect(options: Namespace) -> None:
 
 def experiments(options: Namespace) -> None:
     from urbanzones.analysis.experiments import run_experiments
-    from urbanzones.export.figures.paper_figures import write_experiments
+    from urbanzones.export.figures.paper_figures import experiments_folder, write_experiments
 
+    experiments_folder(options.out)
     with progress_bars():
         results = run_experiments(seed=options.seed or 0)
         write_experiments(results, options.out)

@@ -6,7 +6,6 @@ import logging
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,24 +14,20 @@ import numpy as np
 import pandas as pd
 
 from urbanzones.analysis.compare import Comparison
-from urbanzones.errors import InputError, MissingInputError
+from urbanzones.errors import MissingInputError
 from urbanzones.export import catalogue
 from urbanzones.export.catalogue import FIGURE_FORMATS, FIGURES, LAYER_FORMATS, TABLE_FORMATS, TABLES
 from urbanzones.export.figures import MissingFontError
 from urbanzones.export.figures.rendering import render, render_figure
+from urbanzones.export.folder import Files, OutputFolder
 from urbanzones.export.layers import layer_to_bytes
 from urbanzones.export.report import report_html
 from urbanzones.export.tables.spreadsheets import table_to_bytes
-from urbanzones.io.atomic import filling
-from urbanzones.io.study_file import is_study_file
-from urbanzones.messages import Message, Setting, Text
+from urbanzones.messages import Message, Text
 from urbanzones.progress import step
 from urbanzones.study import Study
 from urbanzones.views import comparisons, heat_maps
 from urbanzones.views.choices import USUAL, Choices
-
-Files = Iterable[tuple[str, bytes]]
-"""Pairs of a relative path and the file's contents."""
 
 
 def figure_bytes(study: Study, name: str, format: str = "png", choices: Choices = USUAL) -> bytes:
@@ -108,33 +103,32 @@ def write_results(
     ----------
     study : Study
     folder : str or Path
-        An earlier run's report, figures and tables in it are removed. Inputs and study files are kept.
+        An earlier run's results in it are replaced or removed, unless they were edited. If any other file
+        has a result's name, nothing is computed or written.
     tables_only : bool
         Leave out the figures and the report.
     everything : bool
         Add the other formats, the study file, and the figures and tables that need more models.
     """
-    folder = Path(folder).expanduser()
-    outdated = set(_earlier_results(folder)) - study.input_files
+    output = results_folder(study, folder, tables_only=tables_only, everything=everything)
+    output.write(_result_files(study, tables_only, everything, USUAL))
 
-    def safe_name(name: str) -> str:
-        outdated.discard(target := (folder / name).resolve())
-        if is_study_file(name):
-            names = chain([name], (f"{target.stem}-{number}{target.suffix}" for number in count(2)))
-            return next(free for free in names if not (folder / free).exists())
-        if target in study.input_files:
-            raise InputError(
-                "{file} is an input, and a result has that name. Choose another {out}.",
-                file=str(folder / name),
-                out=Setting("out"),
-            )
-        return name
 
-    files = _result_files(study, tables_only, everything, USUAL)
-    write_files(((safe_name(name), content) for name, content in files), folder)
-    for file in outdated:
-        with suppress(OSError):
-            file.unlink()
+def results_folder(study: Study, folder: str | Path, *, tables_only: bool, everything: bool) -> OutputFolder:
+    """The folder for `write_results`. It is refused if a file of the user's is in the way."""
+    names, all_names = _result_names(study, tables_only, everything), _result_names(study, False, True)
+    return OutputFolder(folder, "run", names, all_names, study.input_files)
+
+
+def comparison_folder(folder: str | Path, inputs: Iterable[Path] = ()) -> OutputFolder:
+    """The folder for `comparison_files`."""
+    names = _names(["comparison", "agreement"], TABLE_FORMATS + FIGURE_FORMATS)
+    return OutputFolder(folder, "compare", names, inputs=inputs)
+
+
+def sweep_folder(folder: str | Path, inputs: Iterable[Path] = ()) -> OutputFolder:
+    """The folder for `sweep_files`."""
+    return OutputFolder(folder, "sweep", _names(["sweep"], TABLE_FORMATS + FIGURE_FORMATS), inputs=inputs)
 
 
 def comparison_files(comparison: Comparison) -> Files:
@@ -167,12 +161,23 @@ def zipped(files: Files) -> bytes:
     return file.getvalue()
 
 
-def write_files(files: Files, folder: Path) -> None:
-    """Write all the files into the folder. If one fails, none is written."""
-    with filling(folder) as draft:
-        for name, content in files:
-            (draft / name).parent.mkdir(exist_ok=True)
-            (draft / name).write_bytes(content)
+def _names(stems: Iterable[str], formats: Collection[str]) -> list[str]:
+    return [f"{stem}.{format}" for stem in stems for format in formats]
+
+
+def _table_stem(name: str) -> str:
+    return name if name == "zones" else f"tables/{name}"
+
+
+def _result_names(study: Study, tables_only: bool, everything: bool) -> list[str]:
+    """The names that `_result_files` may yield. The study file is not among them: it takes a free name."""
+    tables = map(_table_stem, TABLES if everything else catalogue.usual_tables(study))
+    names = ["metrics.json", *_names(["zones"], LAYER_FORMATS if everything else ["gpkg"])]
+    names += _names(tables, TABLE_FORMATS if everything else ["csv"])
+    if not tables_only:
+        figures = (f"figures/{name}" for name in (FIGURES if everything else catalogue.usual_figures(study)))
+        names += ["report.html", *_names(figures, FIGURE_FORMATS if everything else ["png"])]
+    return names
 
 
 def _result_files(study: Study, tables_only: bool, everything: bool, choices: Choices) -> Files:
@@ -181,9 +186,8 @@ def _result_files(study: Study, tables_only: bool, everything: bool, choices: Ch
     yield "metrics.json", json_bytes(study.metrics)
     formats = TABLE_FORMATS if everything else ["csv"]
     for name in _tracked(TABLES if everything else catalogue.usual_tables(study), Message("Writing tables")):
-        stem = name if name == "zones" else f"tables/{name}"
         with suppress(MissingInputError):
-            yield from _table_files(stem, _table(study, name, choices), formats)
+            yield from _table_files(_table_stem(name), _table(study, name, choices), formats)
     if not tables_only:
         yield from _figures_and_report(study, everything, choices)
     if everything:
@@ -236,17 +240,12 @@ def _tracked(names: Collection[str], title: Message) -> Iterator[str]:
 def _table(study: Study, name: str, choices: Choices) -> pd.DataFrame:
     """One of `TABLES`, without the columns that only serve drawing."""
     table = pd.DataFrame(TABLES[name].data(study, choices))
-    if name in ("confusion", "transitions", "cooccurrence"):  # A user's class may be called "colour".
+    if name == "zones":  # The zones' own columns may have any name.
+        return table.drop(columns="geometry")
+    if name in ("confusion", "transitions", "cooccurrence"):  # So may a user's class.
         return table
     return table.drop(columns=["geometry", "colour", "legend"], errors="ignore")
 
 
 def _table_files(stem: str, table: pd.DataFrame, formats: Iterable[str] = TABLE_FORMATS) -> Files:
     return [(f"{stem}.{format}", table_to_bytes(table, format)) for format in formats]
-
-
-def _earlier_results(folder: Path) -> Iterator[Path]:
-    if (folder / "metrics.json").exists():
-        figures = (f"figures/{name}.{format}" for name in FIGURES for format in FIGURE_FORMATS)
-        tables = (f"tables/{name}.{format}" for name in TABLES for format in TABLE_FORMATS)
-        yield from (folder.resolve() / name for name in ("report.html", *figures, *tables))

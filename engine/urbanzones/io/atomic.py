@@ -1,24 +1,42 @@
-"""Atomic writes: a file or folder is written completely or not at all."""
+"""Atomic writes: a file is written completely or not at all."""
 
 import os
+import secrets
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO
 
+from filelock import FileLock
+
 from urbanzones.errors import InputError
-from urbanzones.messages import Setting
+
+_PREFIX = ".urbanzones-"
+_SECONDS_TO_LOCK = 60  # A writer locks its new folder at once, so this is a wide margin.
 
 
 @contextmanager
-def _scratch(target: Path, home: Path) -> Iterator[Path]:
-    """Make a hidden folder in `home`. A move is atomic only within one file system."""
+def drafting(target: Path, home: Path) -> Iterator[Path]:
+    """Give a free path for a draft of `target`, in a hidden folder in `home` that is removed at the end.
+
+    A move is atomic only within one file system, so `home` must be on that of `target`. The folder is not
+    made by `tempfile`, whose owner-only ACL would stay on the files that leave it on Windows.
+    """
+    scratch = home / f"{_PREFIX}{secrets.token_hex(4)}"
+    lock = FileLock(scratch / "lock")
     try:
         home.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".urbanzones-", dir=home, ignore_cleanup_errors=True) as folder:
-            yield Path(folder)
+        _remove_abandoned(home)
+        scratch.mkdir()
+        try:
+            with suppress(OSError, NotImplementedError):  # Some network drives have no locks.
+                lock.acquire()
+            yield scratch / "draft"
+        finally:
+            lock.release()
+            shutil.rmtree(scratch, ignore_errors=True)
     except OSError as error:
         raise InputError(
             "Could not write {path}: {cause}. "
@@ -32,31 +50,23 @@ def _scratch(target: Path, home: Path) -> Iterator[Path]:
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Open a temporary file, which replaces `path` once it is complete and on disk."""
     path = path.resolve()
-    with _scratch(path, path.parent) as scratch:
-        draft = scratch / "draft"
+    with drafting(path, path.parent) as draft:
         with draft.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
         draft.replace(path)
 
 
-@contextmanager
-def filling(folder: Path) -> Iterator[Path]:
-    """Make a temporary folder, whose contents move into `folder` at the end. Other files there stay."""
-    folder = folder.resolve()
-    if folder.is_file():
-        raise InputError("{path} is a file. Give {out} a folder.", path=str(folder), out=Setting("out"))
-    with _scratch(folder, folder if folder.exists() else folder.parent) as scratch:
-        draft = scratch / "draft"
-        draft.mkdir()
-        yield draft
-        if not folder.exists():
-            draft.rename(folder)
-            return
-        for file in sorted(path for path in draft.rglob("*") if path.is_file()):
-            place = folder / file.relative_to(draft)
-            place.parent.mkdir(parents=True, exist_ok=True)
-            file.replace(place)
+def _remove_abandoned(home: Path) -> None:
+    """Remove the hidden folders of writers that were killed. The system frees a dead process's lock."""
+    for scratch in home.glob(_PREFIX + "?" * 8):
+        with suppress(OSError, NotImplementedError):  # A lock that is held raises a `TimeoutError`.
+            names = {path.name for path in scratch.iterdir()}
+            was_locked = "draft" in names or time.time() - scratch.stat().st_mtime > _SECONDS_TO_LOCK
+            if was_locked and names <= {"draft", "lock"} and scratch.resolve().parent == home.resolve():
+                with FileLock(scratch / "lock", timeout=0):
+                    pass
+                shutil.rmtree(scratch)

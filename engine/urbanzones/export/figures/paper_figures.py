@@ -1,5 +1,6 @@
 """Figures 7 to 14 of the spatial LDA paper, redrawn from our own experiments."""
 
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +10,15 @@ from matplotlib.figure import Figure
 
 from urbanzones.analysis.experiments import DISTANCE, LDA, POOLED, SHOWN_THRESHOLD, SPATIAL, Experiments
 from urbanzones.export.figures.style import new_figure, styled, to_bytes
+from urbanzones.export.folder import Files, OutputFolder
 from urbanzones.export.tables.spreadsheets import table_to_bytes
-from urbanzones.io.atomic import filling
 from urbanzones.messages import Message, sentences
 from urbanzones.progress import step
 from urbanzones.simulation.datasets import LIFE
 from urbanzones.views.colours import INK, MUTED, ink_on, numbered
 
 _CREDIT = Message("Simulated data, after ISPRS Int. J. Geo-Inf. 13(7):220.")
+_FORMATS = ("png", "pdf")
 _METHODS = {
     SPATIAL: ("#0072b2", "o"),
     POOLED: ("#009e73", "D"),
@@ -41,18 +43,30 @@ _TOPIC_FIGURES = {
 
 def write_experiments(experiments: Experiments, folder: str | Path) -> None:
     """Write each figure as PNG and PDF, and the tables that they draw as CSV."""
+    experiments_folder(folder).write(_files(experiments))
+
+
+def experiments_folder(folder: str | Path) -> OutputFolder:
+    """The folder for `write_experiments`. It is refused if a file of the user's is in the way."""
+    names = ["summary.csv", *(f"{table.name}.csv" for table in fields(Experiments))]
+    for number in _ACCURACY_FIGURES | _TOPIC_FIGURES:
+        names += [f"figure-{number:02}.{format}" for format in _FORMATS]
+    return OutputFolder(folder, "experiments", names)
+
+
+def _files(experiments: Experiments) -> Files:
     tables = {"summary": experiments.summary, **vars(experiments)}
     figures = dict.fromkeys(_ACCURACY_FIGURES, _accuracy_figure) | dict.fromkeys(
         _TOPIC_FIGURES, _topic_figure
     )
-    with filling(Path(folder)) as draft, step(Message("Drawing figures"), len(figures)) as running:
+    with step(Message("Drawing figures"), len(figures)) as running:
         for name, table in tables.items():
-            (draft / f"{name}.csv").write_bytes(table_to_bytes(table, "csv"))
+            yield f"{name}.csv", table_to_bytes(table, "csv")
         for number, draw in sorted(figures.items()):
             with styled():
                 figure = draw(experiments, number)
-            for format in ("png", "pdf"):
-                (draft / f"figure-{number:02}.{format}").write_bytes(to_bytes(figure, format))
+            for format in _FORMATS:
+                yield f"figure-{number:02}.{format}", to_bytes(figure, format)
             running.advance()
 
 
