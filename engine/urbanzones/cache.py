@@ -67,8 +67,6 @@ class Cache:
         self._results: dict[Callable[..., Any], _Results] = {}
         self._lock = threading.Lock()
         self._running: WeakValueDictionary[Hashable, threading.Semaphore] = WeakValueDictionary()
-        self.latest: dict[str, Any] = {}
-        """Earlier results that a new one should resemble, such as the topics' numbering."""
 
     def get(self, function: Callable[..., Any], keep: int, study: Any, *args: Any, **kwargs: Any) -> Any:
         """Look `function(study, ...)` up, or compute and store it."""

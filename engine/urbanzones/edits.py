@@ -7,7 +7,6 @@ from typing import Literal, Self
 import geopandas as gpd
 
 from urbanzones.errors import InputError
-from urbanzones.functions import FUNCTION_COLOURS
 
 Kind = Literal["name", "correction", "example"]
 LONGEST_LABEL = 200
@@ -43,8 +42,6 @@ class Edits:
                 length=len(label),
                 most=LONGEST_LABEL,
             )
-        if label.lower() in FUNCTION_COLOURS:
-            label = label.lower()
         return replace(self, marks=(*self.marks, Mark(kind, label, ground.reset_index(drop=True))))
 
     def coloured(self, label: str, colour: str) -> Self:

@@ -33,10 +33,15 @@ def ordered(classes: Iterable[str]) -> list[str]:
 
 
 def class_colours(classes: Iterable[str], chosen: Mapping[str, str] | None = None) -> dict[str, str]:
-    """A colour for each class, in legend order. The user's `chosen` colours replace the defaults."""
-    spare = cycle(PALETTE)
-    defaults = {name: FUNCTION_COLOURS.get(name) or next(spare) for name in ordered(classes)}
-    return {name: (chosen or {}).get(name, colour) for name, colour in defaults.items()}
+    """A colour for each class, in legend order. The user's `chosen` colours replace the defaults.
+
+    The user's own classes keep the order in which they come, so a new one moves no other's place or colour.
+    """
+    present, chosen = dict.fromkeys(classes), chosen or {}
+    own = [name for name in present if name not in FUNCTION_COLOURS]
+    spare = cycle([colour for colour in PALETTE if colour not in chosen.values()] or PALETTE)
+    colours = FUNCTION_COLOURS | dict(zip(own, spare, strict=False)) | dict(chosen)
+    return {name: colours[name] for name in (*FUNCTIONS, *own, UNIDENTIFIED) if name in present}
 
 
 def free_tone(colour: str, taken: Collection[str]) -> str | None:

@@ -41,7 +41,7 @@ class ClusterCards(View):
         table = study.cluster_cards.head(MAX_CARDS).reset_index()
         groups, lines = _top_groups(study), _sparklines(study)
         on_map = colour_zones(study, "cluster" if snapshot.colouring == "cluster" else "shaded").colours
-        functions = study.result["function"].to_numpy()
+        functions = study.mapped["function"].to_numpy()
         cards = table.astype(object).where(table.notna(), None).to_dict("records")
         for card in cards:
             number = card["cluster"]

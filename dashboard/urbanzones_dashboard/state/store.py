@@ -172,7 +172,7 @@ class Store(param.Parameterized):
         self.keeper.resume(find)
         self.param.watch(lambda event: None if self.ready else self.keeper.resume(find), "resumed")
         warm_up = self.runner()
-        warm_up.run(lambda: find().study.result, lambda result: None, lambda error: None)
+        warm_up.run(lambda: find().study.mapped, lambda result: None, lambda error: None)
         self.param.watch(lambda event: warm_up.cancel() if event.old else None, "version")
 
     def _follow(self, study: Study) -> None:

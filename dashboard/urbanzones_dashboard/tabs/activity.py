@@ -72,6 +72,6 @@ class ActivityTab(Tab):
         assert self.seen is not None
         key, study = self._keys[int(place)]["key"], self.seen.study
         if isinstance(key, str):
-            self.select(np.flatnonzero(study.result["function"] == key))
+            self.select(np.flatnonzero(study.mapped["function"] == key))
         else:
             self.store.select(cluster=None if key == self.store.cluster else int(key))

@@ -18,7 +18,7 @@ from urbanzones.methods import METHODS
 from urbanzones.progress import step
 from urbanzones.simulation.city import simulate_city
 from urbanzones.study import Study
-from urbanzones.study.scoring import FEWEST_TO_SPLIT
+from urbanzones.study.truth import FEWEST_TO_SPLIT
 
 COLUMNS = ("method", "task", *trials.SCORES, "seconds")
 
@@ -66,12 +66,15 @@ def compare(study: Study, methods: Sequence[str] | None = None) -> Comparison:
 @cached(keep=4)
 def _compare(given: Study, methods: tuple[str, ...]) -> Comparison:
     study = trials.detached(given)
+    layers = Cache()
+    _ = study.scoring_labels, study.label_units, study.centres
+    layers.update(study.cache)
     rows: list[trials.Row] = []
     clusters = {}
     with step(Message("Comparing methods"), len(methods)) as progress:
         for method in methods:
             variant = study.variant(method=method)
-            seconds = _fit_alone(variant)
+            seconds = _fit_alone(variant, layers)
             for task in _tasks(variant):
                 try:
                     row = _TASKS[task](variant) | {"seconds": seconds.get(task)}
@@ -99,10 +102,11 @@ def _tasks(study: Study) -> Iterator[str]:
     yield "cluster"
 
 
-def _fit_alone(study: Study) -> dict[str, float]:
-    """Fit the method with an empty cache, and give the seconds of each task. The study keeps the results."""
+def _fit_alone(study: Study, layers: Cache) -> dict[str, float]:
+    """Fit the method from the `layers` alone, and give the seconds of each task. The study keeps the fit."""
     alone, seconds = study.variant(), {}
     alone.cache = Cache()
+    alone.cache.update(layers)
     with suppress(Exception):  # A method that fails does so again when it is scored, and is reported then.
         _warm_up(study.method)
         naming = timeit(lambda: alone.recipe.untrained and alone.recipe.untrained(alone), number=1)
@@ -129,11 +133,16 @@ def _describe(study: Study) -> Iterator[Message]:
         needed=study.min_pois,
     )
     if trials.can_classify(study):
-        yield Message(
-            "Classifiers train on {count:,} labelled zones, held out by {split}.",
-            count=study.training_labels.count(),
-            split=SPLITS[study.split],
-        )
+        facts = {"count": study.training_labels.count(), "split": SPLITS[study.split]}
+        if study.train_on == "reference":
+            yield Message(
+                "Classifiers train on the reference's {count:,} zones, held out by {split}.", **facts
+            )
+        else:
+            yield Message("Classifiers train on {count:,} labelled zones.", **facts)
+            if study.can_hold_out(study.training_labels):
+                yield Message("Those are held out by {split}.", **facts)
+        yield Message("Scores are against {truth}.", truth=study.scoring_labels[1])
     elif study.trained:
         yield Message("Held-out scores take at least {count} labelled zones.", count=FEWEST_TO_SPLIT)
     if not trials.can_score_clusters(study):

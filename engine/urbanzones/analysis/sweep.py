@@ -108,12 +108,13 @@ def sweep(
 
 def sweep_of(study: Study, parameter: str) -> pd.DataFrame:
     """Sweep one parameter over its default range, for the study's own method even if that is `auto`."""
-    return _sweep_of(study.variant(**{parameter: Parameters.param[parameter].default}), parameter)
+    return _sweep_of(
+        study.variant(method=study.method, **{parameter: Parameters.param[parameter].default}), parameter
+    )
 
 
 @cached(keep=8)
 def _sweep_of(study: Study, parameter: str) -> pd.DataFrame:
-    study.given = frozenset({"method"})
     table = sweep(study, {parameter: DEFAULT_RANGES[parameter]})
     if table[["kappa", "silhouette"]].isna().all(axis=None):
         raise InputError("No value could be scored. {reason}", reason=table["note"].max())

@@ -9,72 +9,51 @@ from urbanzones.errors import InputError
 from urbanzones.evaluation.scores import Scores, cluster_agreement, score
 from urbanzones.evaluation.splits import majority_classifier
 from urbanzones.functions import FUNCTIONS, UNIDENTIFIED
-from urbanzones.messages import Message
 from urbanzones.methods import auto
 from urbanzones.methods.naming import suggested_names
 from urbanzones.models.clustering import silhouettes, sum_of_squares
 from urbanzones.settings import PARAMETERS
 from urbanzones.study import Study
-from urbanzones.study.scoring import FEWEST_TO_SPLIT, held_out_classes
+from urbanzones.study.scoring import held_out_classes
 
 Row = dict[str, Any]
 SCORES = ("zones", "accuracy", "kappa", "kappa_low", "kappa_high", "macro_f1", "nmi", "ari", "silhouette")
 
 
 def detached(study: Study) -> Study:
-    """The study's data, zones and parameters with a cache of their own, set to train wherever they can.
+    """Copy the study into memory with a cache of its own, and set it to train wherever it can.
 
-    Its labels are the study's labels and taught zones if those can be scored, and else the reference. Its
-    reference is the truth: one that the user gave, else its labels, else the one that came with the source.
+    It trains and scores by the study's own rule. Only where it has no labels does it train on the reference.
     """
-
-    def usable(labels: pd.Series) -> pd.DataFrame | None:
-        table = pd.DataFrame({"zone_id": study.zone_layer["zone_id"], "label": labels})
-        table = table[study.identified & labels.notna() & (labels != UNIDENTIFIED)].reset_index(drop=True)
-        return None if table.empty else table
-
-    labels, truth = usable(study.examples.fillna(study.given_labels)), usable(study.reference_labels)
-    for name, given, kept in (
-        (Message("the labels"), study.label_layer is not None, labels),
-        (Message("the reference"), study.reference_is_given, truth),
-    ):
-        if given and kept is None:
-            raise InputError(
-                "No zone with at least {needed} POIs is in {layer}. "
-                "Check that the ids or the polygons belong to these zones.",
-                needed=study.min_pois,
-                layer=name,
-            )
-    if labels is None or study.train_on == "reference":
-        labels = truth
-    elif truth is None or not (study.reference_is_given and labels["label"].isin(truth["label"]).any()):
-        labels = truth = labels if truth is None or len(labels) >= FEWEST_TO_SPLIT else truth
-    city = replace(
-        study.city, zones=study.zone_layer, labels=labels, reference=None, activity=study.activity_layer
-    )
-    parameters = {name: getattr(study, name) for name in PARAMETERS} | {
-        "zone_kind": "auto",
-        "train_on": "labels",
-    }
-    return Study(city, reference=truth, prior=study.prior_table, **parameters)
+    city = replace(study.whole_city, zones=study.zone_layer)
+    reference = study.reference_layer if study.reference_is_given else None
+    parameters = {name: getattr(study, name) for name in PARAMETERS} | {"zone_kind": "auto"}
+    copy = Study(city, reference=reference, prior=study.prior_table, edits=study.edits, **parameters)
+    _ = study.given_labels, study.reference_labels  # A refusal from the study itself can name the file.
+    if study.train_on != "reference":
+        copy.train_on = "labels" if copy.given_labels.count() or copy.examples.count() else "reference"
+    return copy
 
 
 def can_classify(study: Study) -> bool:
-    """Whether a detached study has enough labels to hold some out, or a truth for other zones."""
+    """Whether a study has enough labels to hold some out, or a truth for zones that do not train."""
     labels = study.training_labels
-    return labels.count() >= FEWEST_TO_SPLIT or (
-        study.trained and study.reference_labels[labels.isna()].count() > 0
-    )
+    return study.can_hold_out(labels) or (study.trained and truth_of(study)[labels.isna()].count() > 0)
+
+
+def truth_of(study: Study) -> pd.Series:
+    """The true class of each zone that can be scored."""
+    return study.scoring_labels[0].where(study.identified & (study.scoring_labels[0] != UNIDENTIFIED))
 
 
 def names_apply(study: Study) -> bool:
     """Whether suggested names can be scored: the prior knows the POIs, and the truth uses its functions."""
-    classes = set(study.reference_labels.dropna())
+    classes = set(truth_of(study).dropna())
     return bool(classes) and classes <= set(FUNCTIONS) and auto.untrained(study) is not None
 
 
 def can_score_clusters(study: Study) -> bool:
-    return names_apply(study) or study.reference_labels.count() >= FEWEST_TO_SPLIT
+    return names_apply(study) or study.can_hold_out(truth_of(study))
 
 
 def classifying(study: Study) -> Row:
@@ -86,7 +65,7 @@ def classifying(study: Study) -> Row:
 
 def naming(study: Study) -> Row:
     """Scores of the functions that the method gives each zone with no labels."""
-    return _row(score(study.reference_labels, study.variant(train_on="nothing").functions, seed=study.seed))
+    return _row(score(truth_of(study), study.variant(train_on="nothing").functions, seed=study.seed))
 
 
 def clustering(study: Study) -> Row:
@@ -99,7 +78,7 @@ def clustering(study: Study) -> Row:
     row = {"silhouette": silhouettes(features, [clusters])[0], "sse": sum_of_squares(features, clusters)}
     if not can_score_clusters(study):
         return row
-    truth = study.reference_labels
+    truth = truth_of(study)
     row |= cluster_agreement(truth, study.clusters)
     if names_apply(study):
         named = pd.Series(study.clusters).map(suggested_names(study)["suggested"])

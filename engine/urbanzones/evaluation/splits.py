@@ -15,12 +15,26 @@ TEST_SHARE = 0.4  # as in the spatial LDA paper
 SPLITS = {"spatial": Message("spatial cross-validation"), "random": Message("a random 60/40 split")}
 
 
-def make_folds(labels: pd.Series, centres: np.ndarray, *, split: str = "spatial", seed: int) -> np.ndarray:
+def make_folds(
+    labels: pd.Series,
+    centres: np.ndarray,
+    *,
+    split: str = "spatial",
+    seed: int,
+    units: np.ndarray | None = None,
+) -> np.ndarray:
     """The fold in which each zone is tested, or -1 if it never is.
 
     "spatial" cuts the labelled zones into five compact blocks of equal size. "random" tests 40% of each
     class once and trains on the rest, which overstates accuracy, because neighbours are often alike.
+    Zones with the same number in `units` count as one, and share a fold.
     """
+    if units is not None:
+        known = labels.notna().to_numpy()
+        zones = pd.DataFrame(centres, columns=["x", "y"]).assign(label=labels.array)[known]
+        joined = zones.groupby(units[known], sort=False).agg({"x": "mean", "y": "mean", "label": "first"})
+        by_unit = make_folds(joined["label"], joined[["x", "y"]].to_numpy(), split=split, seed=seed)
+        return np.where(known, by_unit[joined.index.get_indexer(units)], -1)
     if split not in SPLITS:
         raise InputError(
             "{setting} must be {known: or }, not '{given}'.",

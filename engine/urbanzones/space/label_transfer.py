@@ -1,10 +1,11 @@
 """Transfer the user's labels and names from the polygons where they were made to the current zones."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 
 from urbanzones.space.overlay import area_weights
 
@@ -13,30 +14,36 @@ LEAST_OVERLAP = 1 / 3  # the share of a cluster that a name must cover to be tra
 SURE_OVERLAP = 0.8  # below this, the user is asked to review the name
 
 
-def cover(ground: gpd.GeoSeries, zones: gpd.GeoDataFrame, rows_by_shape: dict[bytes, int]) -> pd.Series:
-    """Return the covered share of each zone that the polygons in `ground` touch, by zone row.
+def visible_parts(grounds: Sequence[gpd.GeoSeries], zones: gpd.GeoDataFrame) -> pd.DataFrame:
+    """Lay sets of polygons on the zones, each set over the ones before it.
 
-    The polygons are usually current zones, which `rows_by_shape` finds without an overlay.
+    Returns
+    -------
+    DataFrame
+        A row for each `zone` and each `polygon` that still shows on it, with the position of that polygon's
+        `ground` in the sequence and the `part` of the zone that it covers.
     """
-    ground = ground.to_crs(zones.crs)
-    rows = [rows_by_shape.get(shape) for shape in ground.to_wkb()]
-    if None not in rows:
-        return pd.Series(1.0, index=np.unique(np.array(rows, dtype=int)))
-    part = pd.Series(np.ravel(area_weights(ground.make_valid(), zones).sum(axis=0)) / zones.area.to_numpy())
-    return part[part > 1e-6].clip(upper=1)
+    shapes = np.concatenate([np.empty(0, object), *(ground.to_crs(zones.crs).array for ground in grounds)])
+    ground_of = np.repeat(np.arange(len(grounds)), list(map(len, grounds)))
+    latest = ~pd.Series(shapely.to_wkb(shapes)).duplicated(keep="last").to_numpy()
+    shapes, ground_of = shapely.make_valid(shapes[latest]), ground_of[latest]
+    lower, upper = shapely.STRtree(shapes).query(shapes)
+    pairs = pd.DataFrame({"lower": lower, "upper": upper})[ground_of[lower] < ground_of[upper]]
+    pairs = pairs[shapely.relate_pattern(shapes[pairs["lower"]], shapes[pairs["upper"]], "2********")]
+    showing = shapes.copy()
+    for row, above in pairs.groupby("lower")["upper"]:
+        showing[row] = shapes[row].difference(shapely.union_all(shapes[above]))
+    areas = area_weights(showing, zones).tocoo()
+    part = areas.data / zones.area.to_numpy()[areas.col]
+    return pd.DataFrame(
+        {"zone": areas.col, "polygon": areas.row, "ground": ground_of[areas.row], "part": part}
+    )
 
 
-def label_cover(covers: Iterable[tuple[str, pd.Series]], n_zones: int) -> pd.DataFrame:
-    """Zones × labels: the part of each zone under each label. Later labels replace earlier ones."""
-    covers = list(covers)
-    labels = list(dict.fromkeys(label for label, _ in covers))
-    parts = np.zeros((n_zones, len(labels)))
-    for label, part in covers:
-        rows, new = part.index.to_numpy(), part.to_numpy()
-        earlier = parts[rows].sum(axis=1)
-        parts[rows] *= np.minimum(1, (1 - new) / np.maximum(earlier, 1e-12))[:, None]
-        parts[rows, labels.index(label)] += new
-    return pd.DataFrame(parts, columns=labels).drop(columns="", errors="ignore")
+def parts_by_label(parts: pd.DataFrame, n_zones: int) -> pd.DataFrame:
+    """Zones × labels, from rows of `zone`, `label` and `part`. An empty label is no label."""
+    table = parts[parts["label"] != ""].groupby(["zone", "label"])["part"].sum().unstack(fill_value=0.0)
+    return table.reindex(range(n_zones), fill_value=0.0).rename_axis(index=None, columns=None)
 
 
 def leading(parts: pd.DataFrame, least: float) -> pd.Series:

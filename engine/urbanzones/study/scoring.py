@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
 import pandas as pd
 
 from urbanzones.cache import cached
@@ -11,11 +12,9 @@ from urbanzones.evaluation.splits import SPLITS, held_out, majority_classifier, 
 from urbanzones.functions import FUNCTIONS
 from urbanzones.messages import Message
 from urbanzones.methods.interface import MethodResults
-from urbanzones.models.prediction import Classifier
+from urbanzones.models.prediction import Classifier, Prediction
 
 LabelKey = tuple[str | None, ...]
-FEWEST_TO_SPLIT = 10
-"""Labelled zones. With fewer, one of the five folds would test a single zone."""
 
 
 class Scorable(MethodResults, Protocol):
@@ -24,13 +23,15 @@ class Scorable(MethodResults, Protocol):
     trained: bool
     split: str
     min_pois: int
+    label_units: np.ndarray
 
+    def can_hold_out(self, labels: pd.Series) -> bool: ...
     @property
     def functions(self) -> pd.Series: ...
     @property
     def classifier(self) -> Classifier: ...
     @property
-    def cluster_cards(self) -> pd.DataFrame: ...
+    def named_functions(self) -> pd.Series: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,33 +78,43 @@ def label_key(labels: pd.Series) -> LabelKey:
 
 def held_out_classes(study: Scorable, classifier: Classifier, labels: pd.Series) -> pd.Series:
     """Each tested zone's class, by a model that never saw its label."""
-    folds = make_folds(labels, study.centres, split=study.split, seed=study.seed)
-    return held_out(classifier, labels, folds).probabilities.dropna().idxmax(axis=1).astype("str")
+    return _classes(held_out(classifier, labels, _folds(study, labels)))
 
 
 @cached
-def _held_out(study: Scorable, key: LabelKey) -> pd.Series:
-    return held_out_classes(study, study.classifier, pd.Series(key, dtype="str"))
+def _held_out(study: Scorable, labels: LabelKey, folds: tuple[int, ...]) -> pd.Series:
+    return _classes(held_out(study.classifier, pd.Series(labels, dtype="str"), np.array(folds)))
+
+
+def _folds(study: Scorable, labels: pd.Series) -> np.ndarray:
+    return make_folds(labels, study.centres, split=study.split, seed=study.seed, units=study.label_units)
+
+
+def _classes(tested: Prediction) -> pd.Series:
+    return tested.probabilities.dropna().idxmax(axis=1).astype("str")
 
 
 def _trained(study: Scorable, truth: pd.Series) -> tuple[pd.Series, Message]:
     seen = study.training_labels.notna()
     others = (truth.notna() & ~seen).any()  # If not, the model on all labels need not be fitted.
     unseen = study.functions.mask(seen) if others else truth.mask(truth.notna())
-    if seen.sum() < FEWEST_TO_SPLIT or not (seen & truth.notna()).any():
+    if not study.can_hold_out(study.training_labels) or not (seen & truth.notna()).any():
         return unseen, Message("Only zones that did not train are scored")
-    tested = _held_out(study, label_key(study.training_labels))
+    tested = _held_out(study, label_key(study.training_labels), tuple(_folds(study, study.training_labels)))
     return unseen.fillna(tested), Message("Held out by {split}", split=SPLITS[study.split])
 
 
 def _untrained(study: Scorable, truth: pd.Series) -> tuple[pd.Series, Message]:
-    classes = set(truth.dropna())
-    named = pd.Series(study.clusters).map(study.cluster_cards["name"])
-    if (matching := named.isin(classes)).any():
-        how = Message("Clusters are scored through the names given to them")
-        return study.functions.mask(matching, named), how
-    if classes <= set(FUNCTIONS) or truth.count() < FEWEST_TO_SPLIT:
+    """Score the map itself. Where the truth has other classes, each mapped class stands for one of those."""
+    classes, mapped = set(truth.dropna()), study.named_functions
+    if (mapped.isin(classes) & (mapped != study.functions)).any():
+        return mapped.where(mapped.isin(classes), study.functions), Message(
+            "Clusters are scored through the names given to them"
+        )
+    if classes <= set(FUNCTIONS) or not study.can_hold_out(truth):
         return study.functions, Message("No labels were used")
-    voted = held_out_classes(study, majority_classifier(study.clusters), truth).reindex(truth.index)
-    how = Message("Each cluster takes its commonest class, held out by {split}", split=SPLITS[study.split])
+    voted = held_out_classes(study, majority_classifier(pd.factorize(mapped)[0]), truth).reindex(truth.index)
+    how = Message(
+        "Each mapped class takes its commonest true class, held out by {split}", split=SPLITS[study.split]
+    )
     return voted, how

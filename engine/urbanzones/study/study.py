@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -58,9 +59,6 @@ class Study(Settings):
     >>> study.n_clusters = 8  # Only K-means and what follows it will run again.
     """
 
-    given: frozenset[str] = frozenset()
-    """The settings that were chosen when the study was made, and that are neither defaults nor stored."""
-
     def __init__(self, source: Any = None, *, preset: str | None = None, **values: Any) -> None:
         if preset is not None and preset not in PRESETS:
             raise InputError(
@@ -112,6 +110,9 @@ class Study(Settings):
     reference_is_given = _part(truth.reference_is_given)
     training_labels = _part(truth.training_labels)
     trained = _part(truth.trained)
+    scoring_labels = _part(truth.scoring_labels)
+    label_units = _part(truth.label_units)
+    can_hold_out = truth.can_hold_out
 
     # The method's features.
 
@@ -134,16 +135,12 @@ class Study(Settings):
 
     @property
     def topics(self) -> Topics:
-        """The method's topics, or else spatial LDA's, numbered like the last ones shown where they match."""
-        return self._renumbered((self.recipe.topics or spatial_lda.topics)(self))
+        """The method's topics, or else spatial LDA's, numbered by their leading categories."""
+        return self._numbered((self.recipe.topics or spatial_lda.topics)(self))
 
     @cached(keep=8)
-    def _renumbered(self, topics: Topics) -> Topics:
-        latest = self.cache.latest
-        latest["topics"] = (
-            topics.matched_to(latest["topics"]) if "topics" in latest else topics.by_prevalence()
-        )
-        return latest["topics"]
+    def _numbered(self, topics: Topics) -> Topics:
+        return topics.by_category()
 
     @property
     def embedding(self) -> pd.DataFrame:
@@ -235,12 +232,14 @@ class Study(Settings):
         """Probabilities and shares for each zone, before the user's edits. Ignore the unidentified rows."""
         if (own := self.zone_prediction) is not None:
             return own
-        near = membership(self.features[self.identified], self.clusters[self.identified])
-        by_name = pd.DataFrame(near, np.flatnonzero(self.identified)).T.groupby(self._suggestions).sum().T
-        shares = by_name.reindex(range(self.n_zones), fill_value=1 / by_name.shape[1]).rename_axis(
-            columns=None
-        )
+        shares = self._nearness(self._suggestions)
         return Prediction(shares, shares)
+
+    def _nearness(self, names: pd.Series) -> pd.DataFrame:
+        """Zones × names: each zone's nearness to the clusters of each name."""
+        near = membership(self.features[self.identified], self.clusters[self.identified])
+        by_name = pd.DataFrame(near, np.flatnonzero(self.identified)).T.groupby(names).sum().T
+        return by_name.reindex(range(self.n_zones), fill_value=1 / by_name.shape[1]).rename_axis(columns=None)
 
     @property
     @cached(keep=64)
@@ -251,57 +250,84 @@ class Study(Settings):
         return named.astype("str").where(self.identified, UNIDENTIFIED)
 
     @property
-    def result(self) -> gpd.GeoDataFrame:
-        """A row per zone: `zone_id`, `function`, `cluster`, `confidence`, `share_<function>`, `mix`,
-        `pois`, the `origin` of its function, and its geometry."""
-        return self._result().copy(deep=False)
-
     @cached(keep=64)
-    def _result(self) -> gpd.GeoDataFrame:
-        overrides = {
-            "cluster name": pd.Series(self.clusters).map(self.cluster_cards["name"]),
-            "label": self.training_labels,
-            "correction": self.corrections,
-        }
-        function, origin = self.functions, pd.Series("model", index=self.functions.index)
-        for name, labels in overrides.items():
-            function, origin = function.mask(labels.notna(), labels), origin.mask(labels.notna(), name)
+    def cluster_names(self) -> pd.Series:
+        """The user's name for each zone's cluster, or missing."""
+        return pd.Series(self.clusters).map(self.cluster_cards["name"]).astype("str")
 
-        probabilities, shares = self.prediction.probabilities, self.prediction.shares
-        chosen = probabilities.columns.get_indexer(self.functions)
-        confidence = probabilities.to_numpy()[probabilities.index, chosen] * self.identified
+    @property
+    def named_functions(self) -> pd.Series:
+        """The `functions`, where a method that only clusters takes the user's names for its clusters."""
+        return self.functions if self.zone_prediction else self.cluster_names.fillna(self.functions)
+
+    @property
+    @cached(keep=64)
+    def mapped(self) -> gpd.GeoDataFrame:
+        """What the map shows: the `result` without the columns that wait for cross-validation."""
+        function = self.named_functions
+        origin = pd.Series(np.where(function == self.functions, "model", "cluster name"))
+        for name, labels in {"label": self.training_labels, "correction": self.corrections}.items():
+            function, origin = function.mask(labels.notna(), labels), origin.mask(labels.notna(), name)
+        shares = self.prediction.shares
         classes = FUNCTIONS if set(shares) <= set(FUNCTIONS) else ordered(shares)
         shares = shares.reindex(columns=classes, fill_value=0.0).where(pd.Series(self.identified), axis=0)
         columns = {
             "zone_id": self.zone_layer["zone_id"],
             "function": function,
             "cluster": self.clusters,
-            "confidence": np.where(origin.isin(["label", "correction"]), 1.0, confidence),
+            "confidence": np.where(origin.isin(["label", "correction"]), 1.0, self._confidence()),
             **{f"share_{name}": shares[name] for name in classes},
             "mix": mix_index(shares),
             "pois": self.poi_counts,
             "origin": origin,
+            "cluster_name": self.cluster_names,
+            "area_m2": self.areas,
         }
         return gpd.GeoDataFrame(columns, geometry=self.zone_layer.geometry)
+
+    def _confidence(self) -> np.ndarray:
+        """The probability of each zone's `named_functions`, or 0 where it is unidentified."""
+        own = self.zone_prediction
+        table = own.probabilities if own else self._nearness(self.cluster_cards["label"])
+        return (
+            table.to_numpy()[table.index, table.columns.get_indexer(self.named_functions)] * self.identified
+        )
+
+    @property
+    def result(self) -> gpd.GeoDataFrame:
+        """A row per zone, with the columns of zones.csv and its geometry."""
+        scored, unscored = self.evaluation, pd.Series(index=self.zone_layer.index, dtype="str")
+        table = self.mapped.drop(columns="geometry").assign(
+            reference=scored.truth if scored else unscored, held_out=scored.predicted if scored else unscored
+        )
+        own = zones.own_columns(self, taken=[*table, "geometry"])
+        return gpd.GeoDataFrame(table.join(own), geometry=self.zone_layer.geometry)
 
     @property
     @cached(keep=64)
     def colours(self) -> dict[str, str]:
         """The colour of every class that a view may show, in legend order."""
-        shown = (self.result["function"], self.prediction.shares, self.cluster_cards["label"])
-        known = (self.given_labels.dropna(), self.reference_labels.dropna(), FUNCTIONS, [UNIDENTIFIED])
-        return class_colours((name for names in (*shown, *known) for name in names), dict(self.edits.colours))
+        given = (sorted(set(labels.dropna())) for labels in (self.given_labels, self.reference_labels))
+        shown = {*self.mapped["function"], *self.cluster_cards["label"]}
+        typed = [mark.label for mark in self.edits.marks if mark.label]
+        classes = chain(FUNCTION_COLOURS, *given, typed, ordered([*shown, *self.prediction.shares]))
+        colours = class_colours(classes, dict(self.edits.colours))
+        unused = set(typed) - shown - {*FUNCTION_COLOURS, *self.given_labels, *self.reference_labels}
+        return {name: colour for name, colour in colours.items() if name not in unused}
 
     @property
     @cached
     def evaluation(self) -> scoring.Evaluation | None:
         """Held-out scores, or None where there is nothing to score against."""
-        return scoring.evaluate(self, *truth.scoring_labels(self))
+        return scoring.evaluate(self, *self.scoring_labels)
 
     # Edits.
 
     def name_cluster(self, number: int, name: str) -> None:
         """Give a cluster a name of your own.
+
+        Where zones have functions of their own, the name is a sub-type in `cluster_name`. Where the method
+        only clusters, it is also the zones' function.
 
         Parameters
         ----------
@@ -310,12 +336,10 @@ class Study(Settings):
         name : str
             An empty name goes back to the suggestion.
         """
-        if not 0 <= number <= (last := self.clusters.max()):
-            raise InputError(
-                "There is no cluster {number}. They run from 0 to {last}.", number=number, last=last
-            )
-        colours, card = self.colours, self.cluster_cards.loc[number]
-        edits = self.edits.marked("name", name, self.zone_layer.geometry[self.clusters == number])
+        card, colours = self._card(number), self.colours
+        edits = self.edits.marked(
+            "name", self._spelling(name), self.zone_layer.geometry[self.clusters == number]
+        )
         label = edits.marks[-1].label
         if label and label not in colours and label not in dict(edits.colours):
             # A new name takes a tone of the colour that its cluster had, so that "Parks" stays green.
@@ -337,7 +361,31 @@ class Study(Settings):
             Whether the model also learns from these zones.
         """
         if len(ground := marks.ground_of(self, zone_ids)):
-            self.edits = self.edits.marked("example" if teach else "correction", label, ground)
+            self.edits = self.edits.marked(
+                "example" if teach else "correction", self._spelling(label), ground
+            )
+
+    def _spelling(self, label: str) -> str:
+        return marks.spelling(
+            self, label, [*self.given_labels.dropna().unique(), *self.reference_labels.dropna().unique()]
+        )
+
+    def apply_name(self, number: int) -> None:
+        """Make a cluster's name the function of all its zones, as a correction.
+
+        Parameters
+        ----------
+        number : int
+            The cluster, as in `result`.
+        """
+        self.relabel(self.zone_layer["zone_id"][self.clusters == number], self._card(number)["label"])
+
+    def _card(self, number: int) -> pd.Series:
+        if not 0 <= number <= (last := self.clusters.max()):
+            raise InputError(
+                "There is no cluster {number}. They run from 0 to {last}.", number=number, last=last
+            )
+        return self.cluster_cards.loc[number]
 
     def set_colour(self, label: str, colour: str) -> None:
         """Choose a class's colour for every map and figure.
@@ -370,7 +418,7 @@ class Study(Settings):
 
     def explain(self, zone: int) -> Message:
         """The `reason` as a message."""
-        row = self.result.iloc[zone]
+        row = self.mapped.iloc[zone]
         by_user = {
             "correction": Message("You labelled this zone."),
             "label": Message("This zone is labelled in the training data."),
@@ -432,7 +480,7 @@ class Study(Settings):
             "pois": len(self.city.pois),
             "categories": self.categories.nunique(),
             "zones": self.n_zones,
-            "functions": self.result["function"].value_counts().to_dict(),
+            "functions": self.mapped["function"].value_counts().to_dict(),
             "clusters": cards.to_dict("records"),
             "suggested_k": suggest_k(self.k_curves),
             "scores": scores,

@@ -29,6 +29,8 @@ class Settings(Inputs, Parameters):
     edits = param.ClassSelector(
         class_=Edits, default=Edits(), instantiate=False, doc="The user's names, corrections and colours."
     )
+    given: frozenset[str] = frozenset()
+    """The settings that were passed as keywords, and so are neither defaults nor from a study file."""
     _reads: Reads | None = None
 
     def __init__(self, **values: Any) -> None:
@@ -64,7 +66,7 @@ class Settings(Inputs, Parameters):
         twin = type(self).__new__(type(self))
         Settings.__init__(twin, **self._values() | changes)
         twin.stamps |= {name: stamp for name, stamp in self.stamps.items() if name not in changes}
-        twin.cache, twin._reads = self.cache, self._reads
+        twin.cache, twin._reads, twin.given = self.cache, self._reads, self.given.union(changes)
         return twin
 
     def stamp(self, name: str) -> None:

@@ -3,18 +3,23 @@
 from collections.abc import Iterator
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 
 from urbanzones.cache import cached
 from urbanzones.errors import InputError
 from urbanzones.functions import UNIDENTIFIED
 from urbanzones.io.formats.tables import describe
+from urbanzones.io.ids import are_generated
 from urbanzones.messages import Message, Setting
 from urbanzones.methods import get_method
 from urbanzones.space.ids_to_polygons import ground_labels
-from urbanzones.space.overlay import unknown_zones, zone_labels
+from urbanzones.space.overlay import area_weights, unknown_zones, zone_labels
 from urbanzones.study import inputs, marks, zones
 from urbanzones.study.tracking import Settings
+
+FEWEST_TO_SPLIT = 10
+"""Labels. With fewer, one of the five folds would test a single zone."""
 
 
 def label_layer(study: Settings) -> pd.DataFrame | None:
@@ -45,12 +50,17 @@ def reference_is_given(study: Settings) -> bool:
 
 @cached
 def training_labels(study: Settings) -> pd.Series:
-    """The label that each zone trains with, or missing."""
+    """The label that each zone trains with, or missing.
+
+    Examples count too. But a handful of them alone does not turn a method that clusters into a classifier.
+    """
     labels = reference_labels(study) if study.train_on == "reference" else given_labels(study)
     if study.train_on == "nothing":
         return labels.mask(labels.notna())
-    if labels.notna().any() or get_method(study.method).untrained:
-        labels = marks.examples(study).fillna(labels)
+    examples = marks.examples(study)
+    enough = examples.count() >= FEWEST_TO_SPLIT and examples.nunique() > 1
+    if enough or labels.notna().any() or get_method(study.method).untrained:
+        labels = examples.fillna(labels)
     return labels.where(zones.identified(study) & (labels != UNIDENTIFIED))
 
 
@@ -59,18 +69,42 @@ def trained(study: Settings) -> bool:
     return bool(training_labels(study).notna().any())
 
 
+@cached
+def label_units(study: Settings) -> np.ndarray:
+    """A number for each zone, which is shared by zones that have their label from the same polygon.
+
+    These zones are pieces of one label, so they are held out together.
+    """
+    units = pd.Series(np.arange(zones.count(study))).map("zone {}".format)
+    layer = label_layer(study) if study.train_on == "labels" else None
+    if isinstance(layer, gpd.GeoDataFrame):
+        polygons = area_weights(layer.geometry.explode(), zones.layer(study)).argmax(axis=0)
+        units = units.mask(given_labels(study).notna(), pd.Series(polygons).map("label {}".format))
+    largest = marks.example_parts(study).sort_values("part").groupby("zone")["polygon"].last()
+    return pd.factorize(units.mask(marks.examples(study).notna(), largest.map("example {}".format)))[0]
+
+
+def can_hold_out(study: Settings, labels: pd.Series) -> bool:
+    """Whether these are enough separate labels for cross-validation."""
+    return len(set(label_units(study)[labels.notna() & zones.identified(study)])) >= FEWEST_TO_SPLIT
+
+
+@cached
 def scoring_labels(study: Settings) -> tuple[pd.Series, Message]:
     """The labels that scores are measured against, and what to call them.
 
-    A reference that the user gave comes first, then their labels, then a reference that came with the source.
+    A reference that the user gave comes first. Then come their labels, if they are enough to hold some out,
+    and then a reference that came with the source. A reference must share a class with the training labels.
     """
     reference, labels = reference_labels(study), given_labels(study)
     comparable = not trained(study) or training_labels(study).dropna().isin(reference).any()
-    if labels.notna().any() and not (reference_is_given(study) and comparable):
-        return labels, Message("the labels")
-    if reference.notna().any():
-        simulated = inputs.city(study).simulated
-        return reference, Message("the simulated truth") if simulated else Message("the reference")
+    if reference.notna().any() and comparable:
+        preferred = reference_is_given(study) or study.train_on == "reference"
+        if preferred or not can_hold_out(study, labels):
+            simulated = inputs.city(study).simulated and not reference_is_given(study)
+            return reference, Message("the simulated truth") if simulated else Message("the reference")
+    if labels.notna().any():
+        return marks.examples(study).fillna(labels), Message("the labels")
     return marks.examples(study), Message("your labels")
 
 
@@ -80,9 +114,21 @@ def notes(study: Settings) -> Iterator[Message]:
         table = inputs.labels(study, role)
         if table is None or isinstance(table, gpd.GeoDataFrame):
             continue
-        if unknown := unknown_zones(table, zones.named_by(study, role)):
+        named = zones.named_by(study, role)
+        if are_generated(named["zone_id"]).all() and not are_generated(table["zone_id"]).all():
             yield Message(
-                "Rows of {layer} left out for naming no zone: {count:,}, such as {example}.",
+                "The ids in {layer} are bare numbers, so they count the present zones from north to south. "
+                "If they are from another run, give that run's zones.gpkg with {zones}.",
+                severity="warning",
+                layer=name,
+                zones=Setting("zones"),
+            )
+        if unknown := unknown_zones(table, named):
+            yield Message(
+                "Rows of {layer} left out for naming no zone: {count:,} of {total:,}, such as {example}. "
+                "Where parcels were cut differently, give the earlier zones.gpkg with {zones}.",
+                total=len(table),
+                zones=Setting("zones"),
                 layer=name,
                 severity="warning",
                 about=Setting(role),

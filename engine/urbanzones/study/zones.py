@@ -1,9 +1,11 @@
 """A study's zones, and the POIs and activity that fall in each."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Collection, Iterator
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 
 from urbanzones.cache import cached
@@ -31,6 +33,18 @@ def zoning(study: Settings) -> tuple[gpd.GeoDataFrame, tuple[Text, ...]]:
 def layer(study: Settings) -> gpd.GeoDataFrame:
     """Each zone's `zone_id` and polygon. It stays the same object until the zones change."""
     return zoning(study)[0]
+
+
+def own_columns(study: Settings, taken: Collection[str]) -> pd.DataFrame:
+    """The other columns of the user's zones layer. One whose name is `taken` gets the prefix "zones_"."""
+    own = inputs.city(study).zones if ids_are_stable(study) else None
+    columns = pd.DataFrame(layer(study) if own is None else own).drop(columns=["zone_id", "geometry"])
+    used = {*taken, *columns}
+    free = {
+        name: next(n for n in (f"{'zones_' * k}{name}" for k in itertools.count(1)) if n not in used)
+        for name in taken
+    }
+    return columns.rename(columns=free)
 
 
 def count(study: Settings) -> int:

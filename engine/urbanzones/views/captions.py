@@ -126,7 +126,7 @@ def _naming(study: Study) -> Iterator[Message]:
             "Each zone took the name of its cluster, suggested from a model-labelled prior from POI category "
             "to function where it knew the categories."
         )
-    if edited := study.result["origin"].isin(["cluster name", "correction"]).sum():
+    if edited := study.mapped["origin"].isin(["cluster name", "correction"]).sum():
         yield Message("The user's cluster names and corrections set the function of {n:,} zones.", n=edited)
 
 

@@ -82,7 +82,7 @@ def category_points(study: Study, dimensions: int = 2) -> pd.DataFrame:
 
 def zone_points(study: Study) -> pd.DataFrame:
     """The t-SNE of the identified zones, indexed by zone row."""
-    points = pd.DataFrame(study.result[["zone_id", "function", "cluster", "pois"]])
+    points = pd.DataFrame(study.mapped[["zone_id", "function", "cluster", "pois"]])
     points = points.join(study.zone_map, how="inner")
     return points.assign(legend=points["function"], colour=points["function"].map(study.colours))
 
@@ -113,7 +113,7 @@ def k_curves(study: Study) -> pd.DataFrame:
 
 
 def function_summary(study: Study) -> pd.DataFrame:
-    zones = pd.DataFrame(study.result).assign(area_km2=study.areas / 1e6)
+    zones = pd.DataFrame(study.mapped).assign(area_km2=study.areas / 1e6)
     table = zones.groupby("function").agg(
         zones=("pois", "size"),
         pois=("pois", "sum"),
@@ -159,7 +159,7 @@ def activity_curves(study: Study, choices: Choices = USUAL) -> pd.DataFrame:
         keys, names = pd.Series(study.clusters, dtype="Int64").where(study.identified), cluster_names(study)
         colours: dict = {number: numbered(number) for number in names}
     else:
-        keys, colours = study.result["function"].where(lambda name: name != UNIDENTIFIED), study.colours
+        keys, colours = study.mapped["function"].where(lambda name: name != UNIDENTIFIED), study.colours
         names = {name: name for name in colours}
     table = curves(by_zone, keys, study.areas, scale=choices.activity_scale)
     table = table.assign(name=table["key"].map(names), colour=table["key"].map(colours))

@@ -82,7 +82,7 @@ def _fraction(study: Study, title: Message, values: pd.Series, note: Text, stops
 
 
 def _function(study: Study, choices: Choices) -> Colouring:
-    return _classes(Message("Function"), study.result["function"], study.colours)
+    return _classes(Message("Function"), study.mapped["function"], study.colours)
 
 
 def _shaded(study: Study, choices: Choices) -> Colouring:
@@ -138,7 +138,7 @@ def _topic(study: Study, choices: Choices) -> Colouring:
 
 def _confidence(study: Study, choices: Choices) -> Colouring:
     note = Message("Probability of the zone's function")
-    return _fraction(study, Message("Confidence"), study.result["confidence"], note)
+    return _fraction(study, Message("Confidence"), study.mapped["confidence"], note)
 
 
 def _stability(study: Study, choices: Choices) -> Colouring:
@@ -154,7 +154,7 @@ def _stability(study: Study, choices: Choices) -> Colouring:
 
 def share_names(study: Study) -> list[str]:
     """The functions whose share can be mapped."""
-    return [column.removeprefix("share_") for column in study.result if column.startswith("share_")]
+    return [column.removeprefix("share_") for column in study.mapped if column.startswith("share_")]
 
 
 def _share(study: Study, choices: Choices) -> Colouring:
@@ -163,11 +163,11 @@ def _share(study: Study, choices: Choices) -> Colouring:
     colour = study.colours[name]
     stops = ("#ffffff", shade(colour, 0.2), colour, shade(colour, -0.3))
     title = Message("Share of {function}", function=name)
-    return _fraction(study, title, study.result[f"share_{name}"], "", stops)
+    return _fraction(study, title, study.mapped[f"share_{name}"], "", stops)
 
 
 def _mix(study: Study, choices: Choices) -> Colouring:
-    mix = study.result["mix"].to_numpy(float)
+    mix = study.mapped["mix"].to_numpy(float)
     ramp = Ramp(sampled("RdPu"), ((0, Message("one use")), (0.5, "0.5"), (1, Message("even mix"))))
     note = Message("Entropy of the zone's shares")
     return _scale(Message("Mix of functions"), mix, ramp, mix, note, "{:.2f}".format)

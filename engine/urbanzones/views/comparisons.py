@@ -18,7 +18,7 @@ TASK_TITLES = {
 
 def differing_zones(first: Study, second: Study) -> np.ndarray:
     """The rows to which two variants of a study give different functions."""
-    return np.flatnonzero(first.result["function"] != second.result["function"])
+    return np.flatnonzero(first.mapped["function"] != second.result["function"])
 
 
 def tasks(table: pd.DataFrame) -> dict[Message, list[dict]]:

@@ -62,28 +62,22 @@ def test_relevance_runs_from_frequent_to_distinctive():
 
 
 @given(order=st.permutations(range(5)))
-def test_matching_undoes_a_renumbering(order):
-    earlier = make_topics(np.eye(5) + 0.1)
-    later = replace(
+def test_topic_numbers_do_not_depend_on_the_order_in_which_the_sampler_found_them(order):
+    one = make_topics(np.eye(5) + 0.1)
+    other = replace(
         make_topics((np.eye(5) + 0.2)[order]),
-        zone_topics=earlier.zone_topics[:, order],
+        zone_topics=one.zone_topics[:, order],
         poi_topics=np.array([-1, *np.argsort(order)]),
+        zone_counts=one.zone_counts,
     )
-    matched = later.matched_to(earlier)
-    assert list(matched.topic_words.to_numpy().argmax(axis=1)) == list(matched.topic_words.index)
-    assert (matched.zone_topics == earlier.zone_topics).all()
-    assert (matched.poi_topics == earlier.poi_topics).all()
+    one, other = one.by_category(), other.by_category()
+    assert one.topic_words.idxmax(axis=1).equals(other.topic_words.idxmax(axis=1))
+    assert (one.zone_topics == other.zone_topics).all()
+    assert (one.poi_topics == other.poi_topics).all()
 
 
-def test_matching_across_topic_counts_and_vocabularies():
-    four = make_topics(np.eye(4), names=list("abcd"))
-    two = make_topics(np.eye(3)[:2], names=list("bdz"))
-    assert list(two.matched_to(four).topic_words.idxmax(axis=1)) == ["d", "b"]
-    assert list(four.matched_to(two).topic_words.idxmax(axis=1)) == ["b", "d", "a", "c"]
-
-
-def test_numbering_by_prevalence():
-    topics = replace(make_topics(np.eye(3)), prevalence=np.array([0.2, 0.1, 0.7])).by_prevalence()
-    assert list(topics.prevalence) == [0.7, 0.2, 0.1]
-    assert list(topics.topic_words.idxmax(axis=1)) == ["w2", "w0", "w1"]
-    assert list(topics.poi_topics) == [-1, 1, 2, 0]
+def test_topics_are_numbered_by_the_citys_commonest_categories_and_then_by_prevalence():
+    topics = make_topics(np.array([[9, 1], [5, 5], [1, 9], [4, 6]]), names=["rare", "common"])
+    counts, prevalence = sparse.csr_array([[1, 8]]), np.array([0.1, 0.2, 0.3, 0.4])
+    numbered = replace(topics, zone_counts=counts, prevalence=prevalence).by_category()
+    assert numbered.topic_words["common"].tolist() == pytest.approx([0.9, 0.1, 0.6, 0.5], abs=1e-3)

@@ -73,25 +73,17 @@ class Topics:
         absent = table["probability"] * self.prevalence[topic] * counts.sum() < 0.5
         return table.iloc[np.lexsort((-score, absent))[:n]].reset_index(drop=True)
 
-    def matched_to(self, earlier: "Topics") -> Self:
-        """The same topics, renumbered so that each has the number of its closest `earlier` one.
+    def by_category(self) -> Self:
+        """The same topics, with topic 0 paired with the city's commonest category, topic 1 with the next...
 
-        Topics are paired one to one by the Bhattacharyya overlap of their categories. Those without a
-        partner, or whose partner's number no longer exists, take the numbers left over.
+        Each topic is paired with one category that is likely in it. So a topic tends to keep its number
+        after a refit, although the numbers depend on no earlier fit.
         """
-        theirs = earlier.topic_words.reindex(columns=self.topic_words.columns, fill_value=0.0)
-        overlap = np.sqrt(self.topic_words.to_numpy()) @ np.sqrt(theirs.to_numpy()).T
-        ours, partners = linear_sum_assignment(overlap, maximize=True)
-        every = np.arange(len(overlap))
-        kept = partners < len(every)
-        source = np.empty_like(every)
-        source[partners[kept]] = ours[kept]
-        source[np.setdiff1d(every, partners[kept])] = np.setdiff1d(every, ours[kept])
-        return self._renumbered(source)
-
-    def by_prevalence(self) -> Self:
-        """The same topics, numbered from the commonest down."""
-        return self._renumbered(np.argsort(-self.prevalence, kind="stable"))
+        n_topics = len(self.prevalence)
+        commonest = np.argsort(-self.zone_counts.sum(axis=0), kind="stable")[:n_topics]
+        _, paired = linear_sum_assignment(self.topic_words.to_numpy()[:, commonest].T, maximize=True)
+        by_prevalence = np.argsort(-self.prevalence, kind="stable")
+        return self._renumbered(np.concatenate([paired, by_prevalence[~np.isin(by_prevalence, paired)]]))
 
     def _renumbered(self, source: np.ndarray) -> Self:
         return replace(

@@ -6,6 +6,7 @@ import shapely
 
 from urbanzones.city import City, coordinates
 from urbanzones.errors import InputError, MissingInputError
+from urbanzones.io.ids import generate_ids
 from urbanzones.messages import Message, Setting
 from urbanzones.space.locating import locate
 from urbanzones.space.zones.grids import h3_cells, square_cells
@@ -31,7 +32,7 @@ def make_zones(
     Returns
     -------
     zones, notes
-        A layer with a `zone_id`, and how it was made. Parcels and squares are numbered from 1, north to
+        A layer with a `zone_id`, and how it was made. Parcels and squares get `generate_ids`, north to
         south. H3 cells keep their H3 index.
     """
     if kind not in KINDS:
@@ -59,8 +60,8 @@ def make_zones(
             boundary=Setting("boundary"),
         )
     x, y = shapely.get_coordinates(shapely.centroid(polygons)).round().T
-    ids = {"zone_id": np.arange(1, len(polygons) + 1)}
-    return gpd.GeoDataFrame(ids, geometry=polygons[np.lexsort((x, -y))], crs=city.crs), (note,)
+    polygons = polygons[np.lexsort((x, -y))]
+    return gpd.GeoDataFrame({"zone_id": generate_ids(polygons)}, geometry=polygons, crs=city.crs), (note,)
 
 
 def dry_ground(city: City) -> shapely.Geometry:
