@@ -1,7 +1,10 @@
+import gc
 import io
 import re
+import weakref
 
 import numpy as np
+import panel as pn
 import pytest
 import shapely
 from bokeh.document import Document
@@ -14,6 +17,7 @@ from urbanzones.views.choices import Choices
 from urbanzones.views.colourings import COLOURINGS, colour_zones
 from urbanzones_dashboard import MapView
 from urbanzones_dashboard.map.outlines import outlines, poi_positions
+from urbanzones_dashboard.map.zone_map import ZoneMap
 
 
 def colours_of(study, *arguments, **changes):
@@ -144,14 +148,15 @@ def test_shift_click_adds_and_removes_zones_and_layers_keep_the_zoom(app, town_s
 
 def displayed(view):
     document = Document()
-    document.add_root(view.__panel__().get_root(document))
+    document.add_root(pn.panel(view).get_root(document))
     return document
 
 
 def test_a_new_k_sends_colours_and_no_geometry_to_each_display(town_study):
     view = MapView(study := town_study.variant())
+    bounds = outlines(study).shapes[0].bounds
     documents, sent = [displayed(view), displayed(view)], []
-    view.map.viewport = (*outlines(study).shapes[0].bounds, 800, 600)
+    view.map.viewport = *(bounds[axis::2] for axis in (0, 1)), 800, 600
     view.store.select(zones=[0])
     documents[0].on_change(sent.append)
     study.n_clusters = 9
@@ -161,11 +166,21 @@ def test_a_new_k_sends_colours_and_no_geometry_to_each_display(town_study):
         assert document.get_model_by_name("map-zones").data["colour"] == colours_of(study)
 
 
+def test_a_map_that_has_left_the_page_is_freed(town_study):
+    page = pn.Column(zone_map := ZoneMap())
+    displayed(page)
+    zone_map.show(outlines(town_study), colour_zones(town_study))
+    page.clear()
+    zone_map = weakref.ref(zone_map)
+    gc.collect()
+    assert zone_map() is None
+
+
 def test_the_picture_covers_the_pixels_that_hold_pois(town_study):
     view = MapView(town_study.variant())
     document, (x, y) = displayed(view), poi_positions(town_study).T
     west, south, east, north = x.min() - 10, y.min() - 10, x.max() + 10, y.max() + 10
-    view.map.viewport = west, south, east, north, 300, 200
+    view.map.viewport = (west, east), (south, north), 300, 200
     picture = document.get_model_by_name("poi-picture").data
     counts = np.histogram2d(y, x, (200, 300), [(south, north), (west, east)])[0]
     assert np.array_equal(picture["image"][0] >> 24 > 0, counts > 0)

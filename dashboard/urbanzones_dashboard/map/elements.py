@@ -1,9 +1,13 @@
-"""What the map's GeoViews layers have in common, and a stream for clicks."""
+"""What the map's GeoViews layers have in common, and the streams of its events."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar
+from weakref import WeakMethod
 
 import geoviews.plotting.bokeh  # noqa: F401  It registers the plots of GeoViews' elements.
 import holoviews as hv
+import panel as pn
 import param
 from cartopy.crs import GOOGLE_MERCATOR
 from holoviews.plotting.bokeh.callbacks import Callback
@@ -19,7 +23,7 @@ def layer(kind: type[hv.Element], name: str, data: Any, *, level: str = "overlay
     name : str
         The layer's label, and the name of its Bokeh data source.
     data
-        Anything that `kind` accepts.
+        Anything that `kind` accepts, or None for an empty layer.
     level : str
         Bokeh's render level. "overlay" lies above the zones on a canvas of its own, which a new colouring
         does not repaint.
@@ -32,13 +36,25 @@ def layer(kind: type[hv.Element], name: str, data: Any, *, level: str = "overlay
         plot.handles["source"].name, plot.handles["glyph_renderer"].level = name, level
 
     hooks = [finish, *options.pop("hooks", [])]
-    element = kind(data, ["x", "y"], crs=GOOGLE_MERCATOR, label=name)
+    element = kind([] if data is None else data, ["x", "y"], crs=GOOGLE_MERCATOR, label=name)
     return element.opts(hooks=hooks, default_tools=[], apply_ranges=False, show_legend=False, **options)
 
 
 def skip_projection(plot: Any, element: hv.Element | hv.Overlay) -> None:
     """A hook that stops GeoViews from projecting each update from Web Mercator to Web Mercator."""
     plot.geographic = False
+
+
+def weakly(method: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a hook or a subscriber. HoloViews holds them globally, which would keep closed tabs in memory."""
+    reference = WeakMethod(method)
+    return lambda *args, **values: alive(*args, **values) if (alive := reference()) else None
+
+
+def subscribe(stream: hv.streams.Stream, method: Callable[..., None]) -> None:
+    """Call a method on the next tick, because HoloViews calls subscribers without the document's lock."""
+    callback = weakly(method)
+    stream.add_subscriber(lambda **values: pn.state.execute(partial(callback, **values), schedule=True))
 
 
 class Click(hv.streams.Tap):

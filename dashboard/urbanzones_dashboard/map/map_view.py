@@ -18,7 +18,7 @@ from urbanzones.views.colours import NO_VALUE, RULE
 from urbanzones_dashboard.map.nearby import NearbyLayer
 from urbanzones_dashboard.map.outlines import Outlines, outlines
 from urbanzones_dashboard.map.poi_layer import PoiLayer
-from urbanzones_dashboard.map.zone_map import ZoneMap
+from urbanzones_dashboard.map.zone_map import STAGE, ZoneMap
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.view import View
 from urbanzones_dashboard.widgets import INLINE
@@ -64,13 +64,12 @@ class MapView(View):
         self.store.param.watch(lambda event: self.map.zoom_to(self.store.zones), "sought")
         self.store.param.watch(self._show_choices, ["colouring", "version"])
         self.pois.param.watch(self._set_opacity, "style")
-        stage = pn.Column(self.map, self.pois, nearby, sizing_mode="stretch_both")
-        stage.styles = {"position": "relative"}
+        stage = pn.Column(self.map, self.pois, nearby, sizing_mode="stretch_both", styles=STAGE)
         return pn.Column(self._bar(), stage, sizing_mode="stretch_both", min_height=260)
 
     def prepare(self, snapshot: Snapshot) -> Prepared:
         study = snapshot.study
-        if (drawn := outlines(study)) is not self.map.outlines:
+        if (drawn := outlines(study)) is not self.map.zones.outlines:
             with step(Message("Drawing the zones")) as drawing:
                 drawing.advance(partial=drawn)
         colouring = colour_zones(study, snapshot.colouring, snapshot.choices)
@@ -134,4 +133,4 @@ class MapView(View):
 
     def _set_opacity(self, *events: object) -> None:
         coloured_pois = self.pois.style in ("category", "topic")
-        self.map.set_opacity(0.3 if coloured_pois else 0.5 if self.basemap in TILES else 1)
+        self.map.zones.set_opacity(0.3 if coloured_pois else 0.5 if self.basemap in TILES else 1)

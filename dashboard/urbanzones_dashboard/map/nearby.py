@@ -1,7 +1,5 @@
 """A layer that shows the two distance parameters: a zone's POI groups, and a POI's neighbours."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import geoviews as gv
@@ -28,6 +26,10 @@ MOST_DRAWN = 3000
 """The most groups or neighbours that are drawn. The caption counts them all."""
 NEIGHBOUR = "#00e5ff"
 
+Nearby = dict[str, Any]
+"""Coordinates to draw, and the values for the caption."""
+NOTHING: Nearby = {}
+
 
 @cached(keep=8)
 def neighbours_of(study: Study, poi: int) -> np.ndarray:
@@ -36,19 +38,6 @@ def neighbours_of(study: Study, poi: int) -> np.ndarray:
         return neighbours(study.network, study.snapped, poi, study.network_distance)[0]
     near = np.flatnonzero(np.hypot(*(study.xy - study.xy[poi]).T) <= study.network_distance)
     return near[near != poi]
-
-
-@dataclass(frozen=True, eq=False)
-class Nearby:
-    """Coordinates to draw, and the values for the caption."""
-
-    groups: Sequence[np.ndarray] = ()
-    neighbours: np.ndarray | None = None
-    poi: np.ndarray | None = None
-    caption: dict[str, Any] | None = None
-
-
-NOTHING = Nearby()
 
 
 class NearbyLayer(Layer):
@@ -72,18 +61,14 @@ class NearbyLayer(Layer):
     def draw(self, prepared: Nearby) -> None:
         if prepared is not self._pipe.data:
             self._pipe.send(prepared)
-            self._caption.show(**prepared.caption or {})
+            self._caption.show(**prepared, colour=NEIGHBOUR)
 
 
 @cached(keep=8)
 def _around_poi(study: Study, poi: int) -> Nearby:
     near, positions = neighbours_of(study, poi), poi_positions(study)
-    caption = {
-        "neighbours": len(near),
-        "reach": study.network_distance,
-        "roads": study.city.roads is not None,
-    }
-    return Nearby((), positions[near[:MOST_DRAWN]], positions[[poi]], caption | {"colour": NEIGHBOUR})
+    drawn = {"near": positions[near[:MOST_DRAWN]], "poi": positions[[poi]]}
+    return dict(drawn, neighbours=len(near), reach=study.network_distance, roads=study.city.roads is not None)
 
 
 @cached(keep=8)
@@ -94,14 +79,13 @@ def _groups_in(study: Study, zone: int) -> Nearby:
     groups = pd.factorize(study.groups[rows])[0]
     hulls = shapely.convex_hull(shapely.multipoints(poi_positions(study)[rows], indices=groups))
     rings = paths(shapely.buffer(hulls[:MOST_DRAWN], HULL_MARGIN, quad_segs=3))
-    return Nearby([rings.xy], caption={"groups": len(hulls), "threshold": study.distance_threshold})
+    return {"rings": [rings.xy], "groups": len(hulls), "threshold": study.distance_threshold}
 
 
 def _layers(nearby: Nearby) -> hv.Overlay:
-    groups = list(nearby.groups)
     return (
-        layer(gv.Path, "groups-halo", groups, color="white", line_width=1.5)
-        * layer(gv.Path, "groups", groups, color=INK, line_width=1.5, line_dash="dashed")
-        * layer(gv.Points, "neighbours", nearby.neighbours, size=8, color=NEIGHBOUR, line_color=INK)
-        * layer(gv.Points, "poi", nearby.poi, size=18, marker="star", color="white", line_color=INK)
+        layer(gv.Path, "groups-halo", nearby.get("rings"), color="white", line_width=1.5)
+        * layer(gv.Path, "groups", nearby.get("rings"), color=INK, line_width=1.5, line_dash="dashed")
+        * layer(gv.Points, "neighbours", nearby.get("near"), size=8, color=NEIGHBOUR, line_color=INK)
+        * layer(gv.Points, "poi", nearby.get("poi"), size=18, marker="star", color="white", line_color=INK)
     )

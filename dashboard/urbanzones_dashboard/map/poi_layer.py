@@ -78,14 +78,14 @@ class PoiLayer(Layer):
     def tapped(self, x: float, y: float) -> bool:
         """Select the POI at a click, and return whether there was one."""
         points = self._pipe.data.points
-        if points.empty or self._map.outlines is None:
+        if points.empty or self._map.zones.outlines is None:
             return False
-        west, _, east, _, width, _ = self.viewport
+        (west, east), _, width, _ = self.viewport
         pixels = np.hypot(points["x"] - x, points["y"] - y) * width / (east - west)
         if pixels.min() > CLICK_PIXELS:
             return False
         row = int(pixels.idxmin())
-        self.store.select(zones=self._map.outlines.at(*points.loc[row, ["x", "y"]]), poi=row)
+        self.store.select(zones=self._map.zones.outlines.at(*points.loc[row, ["x", "y"]]), poi=row)
         return True
 
 
@@ -118,19 +118,19 @@ def _keyed(study: Study, style: str) -> tuple[pd.DataFrame, Legend]:
 
 
 @cached(keep=8)
-def _in_view(study: Study, style: str, viewport: tuple[float, ...]) -> InView:
+def _in_view(study: Study, style: str, viewport: tuple[Any, ...]) -> InView:
     pois, legend = _keyed(study, style)
     colours, plain = [colour for _, colour in legend], style == "plain"
-    west, south, east, north, width, height = viewport
-    visible = pois["x"].between(west, east) & pois["y"].between(south, north)
+    x_range, y_range, width, height = viewport
+    visible = pois["x"].between(*x_range) & pois["y"].between(*y_range)
     if visible.sum() <= MOST_POINTS:
         return InView([] if plain else legend, points=_described(study, style, pois[visible], colours))
     cell = max(1 if plain else 2, width / MOST_PIXELS, height / MOST_PIXELS)
     picture = datashade(
         hv.Points(pois, ["x", "y"]),
         aggregator=ds.by("key") if len(colours) > 1 else ds.count(),
-        x_range=(west, east),
-        y_range=(south, north),
+        x_range=x_range,
+        y_range=y_range,
         width=max(int(width / cell), 1),
         height=max(int(height / cell), 1),
         pixel_ratio=1,
@@ -151,9 +151,8 @@ def _described(study: Study, style: str, points: pd.DataFrame, colours: list[str
     pois = study.city.pois.iloc[points.index]
     kinds = pois["category"].astype(str) + " · " + pois["group"].astype(str)
     if style == "topic":
-        kinds += [
-            f" · topic {topic}" if topic >= 0 else "" for topic in study.topics.poi_topics[points.index]
-        ]
+        topics = study.topics.poi_topics[points.index]
+        kinds += [f" · topic {topic}" if topic >= 0 else "" for topic in topics]
     colour = [colours[key] for key in points["key"]]
     return points[["x", "y"]].assign(colour=colour, name=poi_names(pois).tolist(), kind=kinds.tolist())
 

@@ -51,6 +51,7 @@ class ZoneLayer:
 
     def __init__(self, name: str) -> None:
         self.outlines: Outlines | None = None
+        self.marked = np.empty(0, int)
         self._starts, self._opacity = np.zeros(1, np.int32), 1.0
         self._geometry = Columns(f"{name}-geometry", "x", "y")
         self._zones = Columns(f"{name}-zones", "start", "end", "alpha", "id", "colour", "value")
@@ -84,11 +85,13 @@ class ZoneLayer:
         self._zones.update(**columns)
 
     def mark(self, rows: np.ndarray, *, alone: bool = False) -> None:
+        self.marked = rows
         others = np.setdiff1d(np.arange(len(self._starts) - 1), rows) if len(rows) else rows
         self._faded.update(**self._slices(others, 0.85 if alone else 0.5))
         self._outlined.update(**self._slices(rows[:0] if alone else rows, 1))
 
     def set_opacity(self, opacity: float) -> None:
+        """Make the zones translucent, so that tiles or coloured POIs stand out."""
         self._opacity = opacity
         self._zones.update(alpha=np.full(len(self._starts) - 1, opacity, np.float32))
 

@@ -1,7 +1,7 @@
 """A map of zones: a HoloViews overlay of GeoViews layers, with streams for clicks, the lasso and the view."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import geoviews as gv
@@ -15,12 +15,14 @@ from panel.viewable import Viewable, Viewer
 
 from urbanzones.views.colourings import Colouring
 from urbanzones.views.colours import ACCENT, INK
-from urbanzones_dashboard.map.elements import Click, layer, skip_projection
+from urbanzones_dashboard.map.elements import Click, layer, skip_projection, subscribe, weakly
 from urbanzones_dashboard.map.outlines import Backdrop, Outlines
 from urbanzones_dashboard.map.zone_layer import LAND, Columns, ZoneLayer
 from urbanzones_dashboard.markup import OVERLAY, STATIC, Markup
 
 WATER = "#cbdde8"
+STAGE = {"position": "relative"}
+"""The styles of a layout over which legends and captions are placed."""
 
 _CAMERA = (STATIC / "camera.js").read_text(encoding="utf-8")
 _TOOLBAR = """:host {
@@ -41,49 +43,36 @@ class ZoneMap(Viewer):
         Whether to show the colouring's legend.
     name : str
         The name of the Bokeh figure, and the prefix of the names of the zones' data sources.
-
-    Attributes
-    ----------
-    on_pick : callable
-        Called with the rows of the zones that the user clicked or lassoed.
-    on_tap : callable
-        Called first with the x and y of a click. If it returns True, the click picks no zone.
     """
 
-    viewport = param.Parameter(None, doc="West, south, east and north, then width and height in pixels.")
+    viewport = param.Parameter(None, doc="The x range, the y range, and the width and height in pixels.")
 
     def __init__(self, *, linked_to: Self | None = None, legend: bool = True, name: str = "map") -> None:
         super().__init__(name=name)
         self.on_pick: Callable[[np.ndarray], None] = lambda rows: None
+        """Called with the rows of the zones that the user clicked or lassoed."""
         self.on_tap: Callable[[float, float], bool] = lambda x, y: False
+        """Called first on a click. If it returns True, the click picks no zone."""
         self._linked_to, self._with_legend = linked_to, legend
         self._ranges: dict[str, models.Range1d] = {}
-        self._picked = np.empty(0, int)
         self._colouring: Colouring | None = None
         self._tile_url = self._tile_credit = ""
-        self._zones = ZoneLayer(name)
+        self.zones = ZoneLayer(name)
         self._camera = Columns(f"{name}-camera", "home", "target", "move")
         self._legend = Markup("legend.html", styles=OVERLAY)
         self._layers: list[hv.DynamicMap | hv.Element] = []
         self._basemap = self.add_layers(_basemap, (None, ""))
         # This empty element holds the zones' place in the overlay, and is the source of the streams.
-        zones = layer(gv.Points, "zones", [], hooks=[self._set_up])
+        zones = layer(gv.Points, "zones", [], hooks=[weakly(self._set_up)])
         self._layers.append(zones)
         self._click, self._lasso = Click(source=zones), hv.streams.Lasso(source=zones)
         self._extent, self._size = hv.streams.RangeXY(source=zones), hv.streams.PlotSize(source=zones)
-        _subscribe(self._click, self._clicked)
-        _subscribe(self._lasso, self._lassoed)
-        _subscribe(self._extent, self._moved)
+        subscribe(self._click, self._clicked)
+        subscribe(self._lasso, self._lassoed)
+        subscribe(self._extent, self._moved)
 
     def __panel__(self) -> Viewable:
-        return pn.Column(
-            self._pane, self._legend, sizing_mode="stretch_both", styles={"position": "relative"}
-        )
-
-    @property
-    def outlines(self) -> Outlines | None:
-        """The zones that are drawn."""
-        return self._zones.outlines
+        return pn.Column(self._pane, self._legend, sizing_mode="stretch_both", styles=STAGE)
 
     def add_layers(self, draw: Callable[[Any], hv.Overlay], data: Any) -> hv.streams.Pipe:
         """Add the layers `draw(data)` before the map is displayed. Send new data to the returned stream."""
@@ -93,28 +82,25 @@ class ZoneMap(Viewer):
 
     def show(self, outlines: Outlines, colouring: Colouring) -> None:
         """Draw `outlines(study)` in the colours of `colour_zones(study, ...)`, sending only what is new."""
-        if outlines is not self.outlines:
-            self._picked = np.empty(0, int)
         if outlines.backdrop is not self._basemap.data[0]:
             self._basemap.send((outlines.backdrop, self._tile_url))
             self._move(home=outlines.shapes.total_bounds, target=outlines.shapes.total_bounds)
-        self._zones.show(outlines, colouring)
+        self.zones.show(outlines, colouring)
         self._colouring = colouring
         self._show_legend()
 
     def mark(self, rows: Sequence[int] | np.ndarray, *, alone: bool = False) -> None:
         """Outline these zones and dim the others. With `alone`, fade the others almost completely."""
-        if self.outlines is not None:
-            self._picked = np.asarray(rows, dtype=int)
-            self._zones.mark(self._picked, alone=alone)
+        if self.zones.outlines is not None:
+            self.zones.mark(np.asarray(rows, dtype=int), alone=alone)
             pn.io.push_notebook(self._pane)
 
     def zoom_to(self, rows: Sequence[int]) -> None:
         """Move to these zones, or to the whole city if there are none."""
         target = self._camera.data["home"]
-        if self.outlines is not None and len(rows):
-            box = self.outlines.shapes.iloc[list(rows)].total_bounds.reshape(2, 2)
-            half = np.maximum(box[1] - box[0], 1.5 * np.sqrt(self.outlines.shapes.area.median()))
+        if (drawn := self.zones.outlines) and len(rows):
+            box = drawn.shapes.iloc[list(rows)].total_bounds.reshape(2, 2)
+            half = np.maximum(box[1] - box[0], 1.5 * np.sqrt(drawn.shapes.area.median()))
             target = np.append(box.mean(axis=0) - half, box.mean(axis=0) + half)
         self._move(target=target)
 
@@ -125,21 +111,13 @@ class ZoneMap(Viewer):
             self._basemap.send((self._basemap.data[0], url))
             self._show_legend()
 
-    def set_opacity(self, opacity: float) -> None:
-        """Make the zones translucent, so that tiles or coloured POIs stand out."""
-        self._zones.set_opacity(opacity)
-
     @cached_property
     def _pane(self) -> pn.pane.HoloViews:
-        bare = {"xaxis": None, "yaxis": None, "border": 0, "show_title": False, "show_frame": False}
         overlay = hv.Overlay(self._layers).collate()
-        overlay.opts(
-            hooks=[skip_projection], responsive=True, show_legend=False, active_tools=["pan"], **bare
-        )
+        overlay.opts(hooks=[skip_projection], responsive=True, active_tools=["pan"], show_legend=False)
+        overlay.opts(xaxis=None, yaxis=None, border=0, show_title=False, show_frame=False)
         trim = {"clip-path": "inset(1px 0 0 1px)"}  # Bokeh never clears these pixels of its upper canvas.
-        return pn.pane.HoloViews(
-            overlay, linked_axes=False, sizing_mode="stretch_both", margin=0, styles=trim
-        )
+        return pn.pane.HoloViews(overlay, linked_axes=False, margin=0, styles=trim)
 
     def _set_up(self, plot: Any, element: hv.Element) -> None:
         """A hook that gives a new Bokeh figure its zones, tools and camera."""
@@ -156,7 +134,7 @@ class ZoneMap(Viewer):
             extent.syncable = False  # The server needs only the place where the map comes to rest.
         figure.update(name=self.name, toolbar_inner=True, reset_policy="event_only", **self._ranges)
         figure.update(output_backend="canvas", lod_threshold=None)
-        self._zones.add_to(figure)
+        self.zones.add_to(figure)
         _add_camera(figure, self._camera.source())
 
     def _move(self, **boxes: np.ndarray) -> None:
@@ -165,33 +143,22 @@ class ZoneMap(Viewer):
         pn.io.push_notebook(self._pane)
 
     def _show_legend(self) -> None:
-        credits = [self.outlines.backdrop.credit if self.outlines else "", self._tile_credit]
+        city = self._basemap.data[0]
+        credits = [city and city.credit, self._tile_credit]
         self._legend.show(legend=self._with_legend and self._colouring, credits=list(filter(None, credits)))
 
     def _clicked(self, x: float, y: float, shift: bool) -> None:
-        if self.outlines is not None and not self.on_tap(x, y):
-            rows = self.outlines.at(x, y)
-            self.on_pick(np.setxor1d(self._picked, rows) if shift else rows)
+        if self.zones.outlines is not None and not self.on_tap(x, y):
+            rows = self.zones.outlines.at(x, y)
+            self.on_pick(np.setxor1d(self.zones.marked, rows) if shift else rows)
 
     def _lassoed(self, geometry: np.ndarray) -> None:
-        if self.outlines is not None and len(geometry) > 2:
-            self.on_pick(self.outlines.inside(geometry))
+        if self.zones.outlines is not None and len(geometry) > 2:
+            self.on_pick(self.zones.outlines.inside(geometry))
 
     def _moved(self, x_range: tuple[float, float], y_range: tuple[float, float]) -> None:
         if self._size.width:
-            self.viewport = (
-                x_range[0],
-                y_range[0],
-                x_range[1],
-                y_range[1],
-                self._size.width,
-                self._size.height,
-            )
-
-
-def _subscribe(stream: hv.streams.Stream, callback: Callable[..., None]) -> None:
-    """Call back on the next tick, because HoloViews calls subscribers without the document's lock."""
-    stream.add_subscriber(lambda **values: pn.state.execute(partial(callback, **values), schedule=True))
+            self.viewport = x_range, y_range, self._size.width, self._size.height
 
 
 def _basemap(data: tuple[Backdrop | None, str]) -> hv.Overlay:
