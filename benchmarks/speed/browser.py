@@ -2,9 +2,12 @@
 
 `python -m benchmarks.speed.browser [controls] [exports] [tabs] [large]` prints the figures that have no
 peer: each control, each export, eight tabs and 30 reloads, and a city ten times the paper's.
+
+`python -m benchmarks.speed.browser --baseline PATH [--short]` times this page and that of another checkout
+in turns, and prints their ratios. It exits with status 1 if a new K takes over 1.3 times as long.
 """
 
-import sys
+import argparse
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,7 +20,8 @@ import numpy as np
 from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.harness import Row, glove_paper_city
-from benchmarks.speed._stopwatch import megabytes, step_k, until_idle, until_repaint, wait_for_map
+from benchmarks.speed._baseline import STEPS_OF_K, compare
+from benchmarks.speed._stopwatch import megabytes, opened, step_k, until_current, until_repaint, wait_for_map
 from tests.dashboard.driving import App, Server, launch
 from urbanzones import Study, simulate_city
 from urbanzones.methods import METHODS, get_method
@@ -26,20 +30,14 @@ from urbanzones_dashboard.map.outlines import outlines
 from urbanzones_dashboard.tabs import TABS
 
 Figures = Iterator[tuple[str, str]]
-STEPS_OF_K = 9
 SESSION_LIFETIME = 40
 """Seconds after which Bokeh has dropped a closed tab."""
 
 
 @contextmanager
 def _opened(browser: Browser, study: Study) -> Iterator[tuple[App, Server]]:
-    with TemporaryDirectory() as home, Server(study.save(Path(home) / "city"), home=Path(home)) as server:
-        app = App(browser, server.url)
-        app.page.set_default_timeout(1_200_000)
-        wait_for_map(app)
+    with TemporaryDirectory() as folder, opened(browser, study.save(Path(folder) / "city")) as (app, server):
         yield app.settle(), server
-        assert not app.errors, app.errors
-        app.page.context.close()
 
 
 def rows(seed: int) -> Iterator[Row]:
@@ -51,7 +49,7 @@ def rows(seed: int) -> Iterator[Row]:
             yield new_k
             yield _guided("A new K, at paper scale", new_k.ours, 0.3)
             yield _guided("First topic bars, at paper scale", _first_bars(app), 1)
-            app.set("Method", get_method("road-glove").title)
+            app.set("Method", str(get_method("road-glove").title))
             seconds = until_repaint(app, partial(app.enter, "Network distance (m)", 200))
             yield _guided("A new network distance under road-glove, at paper scale", seconds, 1.5)
         yield _guided("The default city's first map, from the command", _first_map(browser), 5)
@@ -94,15 +92,12 @@ def _first_bars(app: App) -> float:
 
 
 def _first_map(browser: Browser) -> float:
-    """With compiled kernels on disk, and a browser that is already open."""
+    """Time the first map with compiled kernels on disk, and a browser that is already open."""
     times = []
     for _ in range(3):
-        with TemporaryDirectory() as home:
-            start = time.perf_counter()
-            with Server(home=home) as server:
-                wait_for_map(app := App(browser, server.url))
-                times.append(time.perf_counter() - start)
-                app.page.context.close()
+        start = time.perf_counter()
+        with opened(browser, None):
+            times.append(time.perf_counter() - start)
     return min(times)
 
 
@@ -117,9 +112,9 @@ def controls(browser: Browser, seed: int) -> Figures:
             ("Network distance (m)", 200),
             ("Name of cluster 0", "harbour"),
             *(("POIs", style) for style in ("By category", "By topic", "Plain")),
-            *(("Colour by", kind.title) for kind in reversed(COLOURINGS.values())),
+            *(("Colour by", str(kind.title)) for kind in reversed(COLOURINGS.values())),
         ]
-        later = [("Method", get_method(name).title) for name in reversed(METHODS)]
+        later = [("Method", str(get_method(name).title)) for name in reversed(METHODS)]
         later += [("Train on", "reference"), ("Seed", 1), ("Zones", "square"), ("Zones", "h3")]
         actions: dict[str, Callable[[], object]] = {
             **{f"{label}: {value}": partial(app.enter, label, value) for label, value in choices},
@@ -133,7 +128,7 @@ def controls(browser: Browser, seed: int) -> Figures:
             **{f"{label}: {value}": partial(app.enter, label, value) for label, value in later},
         }
         for title, act in actions.items():
-            yield title, f"{until_idle(app, act):.2f} s"
+            yield title, f"{until_current(app, act):.2f} s"
 
 
 def exports(browser: Browser, seed: int) -> Figures:
@@ -143,7 +138,7 @@ def exports(browser: Browser, seed: int) -> Figures:
         (sheet := app.page.get_by_role("dialog", name="Export")).wait_for()
         buttons = sheet.locator(".catalogue [data-action=get]").all()
         for button in buttons + sheet.locator(".ruled-below [data-action=get]").all():
-            seconds = until_idle(app, button.click)
+            seconds = until_current(app, button.click)
             if not sheet.get_by_role("alert").count():  # It lacks a second snapshot.
                 yield button.get_attribute("aria-label") or "", f"{seconds:.2f} s"
 
@@ -182,20 +177,27 @@ def large(browser: Browser, seed: int) -> Figures:
             "Zoom, until the POIs are redrawn",
             f"{until_repaint(app, partial(app.zoom, 3), 'poi-picture'):.2f} s",
         )
-        yield "Click a zone", f"{until_idle(app, partial(app.page.mouse.click, 700, 500)):.2f} s"
+        yield "Click a zone", f"{until_current(app, partial(app.page.mouse.click, 700, 500)):.2f} s"
         yield "Relabel it", f"{until_repaint(app, partial(app.enter, 'Your own label', 'harbour')):.2f} s"
         yield "The server's memory", f"{megabytes(server):,.0f} MB"
 
 
-def main(names: list[str], seed: int = 2027) -> None:
+def main(seed: int = 2027) -> int:
     parts = {part.__name__: part for part in (controls, exports, tabs, large)}
+    parser = argparse.ArgumentParser(description="Time the dashboard in Chromium.")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"Any of {', '.join(parts)}.")
+    parser.add_argument("--baseline", type=Path, metavar="PATH", help="A checkout to compare the page with.")
+    parser.add_argument("--short", action="store_true", help="Compare in one session instead of three.")
+    options = parser.parse_args()
     with sync_playwright() as playwright:
-        browser = launch(playwright)
-        for name in names or parts:
+        browser, baseline = launch(playwright), options.baseline
+        reached = not baseline or compare(browser, baseline, seed, sessions=1 if options.short else 3)
+        for name in options.parts or ([] if baseline else parts):
             print(f"\n{parts[name].__doc__}\n\n| | |\n|---|--:|")
             for title, figure in parts[name](browser, seed):
                 print(f"| {title} | {figure} |", flush=True)
+    return 0 if reached else 1
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    raise SystemExit(main())
