@@ -5,191 +5,188 @@ import zipfile
 
 import numpy as np
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
+from tests.dashboard.tab_driving import (
+    cell,
+    drag,
+    layer,
+    model,
+    read,
+    selected,
+    slide,
+    table_column,
+    ticks,
+    wait_for,
+    wait_for_colouring,
+    wait_for_outlines,
+    wait_until,
+)
 from urbanzones.models.embeddings.vectors import nearest
-from urbanzones.views import chart_tables
-from urbanzones.views.choices import Choices
-from urbanzones.views.colourings import colour_zones
-from urbanzones_dashboard.map.outlines import outlines
+from urbanzones.views import chart_tables, linked_zones
 
 
-def until(app, condition):
-    """Wait for the answer to a click that starts no work."""
-    for _ in range(300):
-        if condition():
-            return app.settle()
-        app.page.wait_for_timeout(100)
-    pytest.fail("The page did not follow.")
-
-
-def outlined(app, study, name="map"):
-    """The rows of the zones that a map marks as selected."""
-    return np.searchsorted(outlines(study).paths.starts, app.column(f"{name}-outlined", "start")).tolist()
-
-
-def shows(app, study, colouring, **choices):
-    expected = colour_zones(study, colouring, Choices(**choices)).colours.tolist()
-    return until(app, lambda: app.zone_colours() == expected)
-
-
-def cell(app, row, column):
-    return app.page.locator(f'.heat td[title="{row} / {column}"]').filter(visible=True)
-
-
-def drag(app, *points):
-    app.page.mouse.move(*points[0])
-    app.page.mouse.down()
-    for point in points[1:]:
-        app.page.mouse.move(*point, steps=4)
-    app.page.mouse.up()
-
-
-def test_topics(app, town_study):
+def test_topic_bars_follow_clicks_relevance_and_parameters(app, town_study):
     app.open_tab("Topics")
-    expect(app.page.locator(".topics button")).to_have_count(town_study.n_topics)
-    assert np.allclose(app.column("trace-points", "y"), town_study.topics.trace)
+    topics = town_study.topics
+    wait_for(app, layer("topics", "HBar", "value"), np.sort(topics.prevalence)[::-1])
+    wait_for(app, layer("trace", "Scatter", "y"), topics.trace)
 
-    second = int(np.argsort(-town_study.topics.prevalence)[1])
-    app.page.locator(".topics button").nth(1).click()
-    shows(app, town_study, "topic", topic=second)
+    second = int(np.argsort(-topics.prevalence)[1])
+    app.page.mouse.click(*app.pixel(topics.prevalence[second] / 2, 1, "topics"))
+    wait_for_colouring(app, town_study, "topic", topic=second)
     for relevance in (1, 0):
-        app.page.get_by_label("Relevance").fill(str(relevance))
-        words = town_study.topics.top_words(second, relevance=relevance)
-        expect(app.page.locator(".word .number")).to_have_text([f"{p:.1%}" for p in words["probability"]])
+        slide(app, "Relevance", relevance)
+        words = topics.top_words(second, relevance=relevance)
+        wait_for(app, layer("words", "HBar", "value"), words["probability"])
 
     app.set("Topics", 5)
-    expect(app.page.locator(".topics button")).to_have_count(5)
-    before = app.column("trace-points", "y")
+    wait_until(app, f"{ticks('topics', 'left')}.length == 5")
+    assert app.extent("topics")[1::2] == [4.5, -0.5]
+    before = read(app, layer("trace", "Scatter", "y"))
     app.set("Distance threshold (m)", 100)
-    assert app.column("trace-points", "y") != before
+    assert read(app, layer("trace", "Scatter", "y")) != before
 
 
 def test_topic_bars_appear_while_the_sampler_runs(app):
     app.open_tab("Topics")
-    app.page.get_by_role("button", name="More settings").click()
+    app.page.get_by_text("More settings").click()
     app.enter("Sweeps", 100_000)
     expect(app.page.get_by_text("Early result, sweep")).to_be_visible()
-    expect(app.page.locator(".word")).to_have_count(10)
+    assert len(read(app, layer("words", "HBar", "value"))) == 10
     app.click("Cancel")
 
 
-def test_embedding_of_categories(app, town_study):
+def test_a_search_lists_the_nearest_categories_and_3d_turns(app, town_study):
     app.open_tab("Embedding")
     points = chart_tables.category_points(town_study)
-    assert app.column("cloud-points", "title") == points["category"].tolist()
-    assert len(app.column("cloud-names", "text")) > 5
+    wait_for(app, layer("embedding", "Scatter", "title"), points["category"])
+    wait_until(app, f"{layer('embedding', 'Text', 'text')}.length > 5")
 
     category = points["category"][2]
-    app.enter("Find a category", category.upper())
-    near = nearest(town_study.embedding, category)
-    expect(app.page.locator(".nearest .clip")).to_have_text(near.index.tolist())
-    until(app, lambda: outlined(app, town_study))
-    holding = set(town_study.zone_of[town_study.categories == category])
-    assert set(outlined(app, town_study)) <= holding
-    app.enter("Find a category", "<b>nothing")
+    app.enter("Search", category.upper())
+    near = nearest(town_study.embedding, category).index.tolist()
+    expect(table_column(app, "Name")).to_have_text(near)
+    rich = linked_zones.zones_rich_in(town_study, [category])
+    assert set() < set(rich) <= set(town_study.zone_of[town_study.categories == category])
+    wait_for_outlines(app, town_study, rich)
+    table_column(app, "Name").first.click()
+    expect(table_column(app, "Name")).to_have_text(nearest(town_study.embedding, near[0]).index.tolist())
+    app.enter("Search", "<b>nothing")
     expect(app.page.get_by_text("Nothing is called “<b>nothing”.")).to_be_visible()
 
     app.click("Categories in 3-D")
-    until(app, lambda: any(app.column("cloud-points", "z0")))
-    before, (x, y) = app.column("cloud-points", "x"), app.pixel(0, 0, "cloud")
+    wait_until(app, f"{layer('embedding', 'Scatter', 'z0')}.some(z => z != 0)")
+    across = layer("embedding", "Scatter", "x")
+    before, (x, y) = read(app, across), app.pixel(0, 0, "embedding")
     drag(app, (x, y), (x + 90, y + 20))
-    until(app, lambda: not np.allclose(app.column("cloud-points", "x"), before))
-    assert app.evaluate("return model('cloud-points').selected.indices.length") == 0
+    wait_until(app, f"{across}[0] != {before[0]}")
+    assert read(app, selected("embedding")) == []
+
+    turned, extent = read(app, across), app.extent("embedding")
+    app.enter("Search", category)
+    wait_until(app, f"{selected('embedding')}.length == 11")
+    assert (read(app, across), app.extent("embedding")) == (turned, extent)
 
 
 def test_a_lasso_of_zones_reaches_the_map_and_back(app, town_study):
     app.open_tab("Embedding")
     app.click("Zones")
-    until(app, lambda: app.column("cloud-points", "title")[0].startswith("Zone"))
+    wait_until(app, f"{layer('embedding', 'Scatter', 'title')}[0].startsWith('Zone')")
     rows = np.flatnonzero(town_study.identified)
-    x, y = (np.array(app.column("cloud-points", axis)) for axis in "xy")
+    x, y = (np.array(read(app, layer("embedding", "Scatter", axis))) for axis in "xy")
     ordered = np.sort(x)
     widest = np.diff(ordered[5:-5]).argmax() + 5
     west, east = x.min() - 0.05 * np.ptp(x), ordered[widest : widest + 2].mean()
     south, north = y.min() - 0.05 * np.ptp(y), y.max() + 0.05 * np.ptp(y)
     ring = [(west, south), (east, south), (east, north), (west, north), (west, south)]
-    drag(app, *(app.pixel(*corner, "cloud") for corner in ring))
-    until(app, lambda: outlined(app, town_study) == rows[x < east].tolist())
+    drag(app, *(app.pixel(*corner, "embedding") for corner in ring))
+    wait_for_outlines(app, town_study, rows[x < east])
 
     app.click_zone(town_study, rows[7])
-    until(app, lambda: app.evaluate("return [...model('cloud-points').selected.indices]") == [7])
+    wait_for(app, selected("embedding"), [7])
+    table_column(app, "Name").filter(has_text="residential").click()
+    wait_for_outlines(app, town_study, np.flatnonzero(town_study.result["function"] == "residential"))
 
 
-def test_clusters(app, town_study):
+def test_a_curve_sets_k_and_a_column_selects_its_cluster(app, town_study):
     app.open_tab("Clusters")
     curves = town_study.k_curves.set_index("k")
-    assert np.allclose(app.column("silhouette-points", "y")[:-1], curves["silhouette"])
+    wait_for(app, f"{layer('silhouette', 'Scatter', 'y')}.slice(0, -1)", curves["silhouette"])
 
     with app.changing():
         app.page.mouse.click(*app.pixel(4.2, curves["sse"][4], "sse"))
     study = town_study.variant(n_clusters=4)
-    shows(app, study, "shaded")
-    expect(app.page.locator('.heat [scope="col"]')).to_have_count(4)
+    wait_for_colouring(app, study, "shaded")
+    assert len(read(app, ticks("indicators", "above"))) == 4
     top = study.indicators.loc[study.indicators["ef"].idxmax()]
-    peak = cell(app, top["group"], f"{top['cluster']} · {study.cluster_table['label'][top['cluster']]}")
-    expect(peak).to_have_text(f"{top['ef']:.2f}")
+    peak = top["group"], f"{top['cluster']} · {study.cluster_table['label'][top['cluster']]}"
+    assert cell(app, "indicators", *peak)[0] == f"{top['ef']:.2f}"
     app.click("Category ratio (CR)")
-    expect(peak).to_have_text(f"{top['cr']:.0%}")
+    wait_until(app, f"{layer('indicators', 'Text', 'text')}[0].endsWith('%')")
+    text, pixel = cell(app, "indicators", *peak)
+    assert text == f"{top['cr']:.0%}"
 
-    peak.click()
-    until(app, lambda: len(app.column("map-faded", "start")) == (study.clusters != top["cluster"]).sum())
+    app.page.mouse.click(*pixel)
+    wait_until(app, f"{model('map-faded')}.data.start.length == {(study.clusters != top['cluster']).sum()}")
 
 
-def test_accuracy(app, town_study):
+def test_a_cell_of_the_confusion_matrix_selects_its_zones(app, town_study):
     app.open_tab("Accuracy")
     evaluation = town_study.evaluation
-    expect(app.page.locator(".scores b").nth(1)).to_have_text(
-        f"{evaluation.scores.overall['value']['kappa']:.2f}"
-    )
-    expect(app.page.locator(".halves")).to_contain_text(evaluation.description)
+    kappa = evaluation.scores.overall["value"]["kappa"]
+    expect(app.page.locator(".scores b").nth(1)).to_have_text(f"{kappa:.2f}")
+    expect(table_column(app, "F1")).to_have_text([f"{f1:.2f}" for f1 in evaluation.scores.by_class["f1"]])
+    expect(app.page.get_by_text(str(evaluation.description)).last).to_be_visible()
 
-    wrong = (
-        pd.DataFrame({"true": evaluation.truth, "given": evaluation.predicted})
-        .dropna()
-        .query("true != given")
-    )
-    true, given = wrong.value_counts().index[0]
-    rows = wrong.index[(wrong["true"] == true) & (wrong["given"] == given)].tolist()
-    assert cell(app, true, given).inner_text().split()[0] == str(len(rows))
-    cell(app, true, given).click()
-    until(app, lambda: outlined(app, town_study) == rows)
-    app.click("Map the errors")
-    shows(app, town_study, "error")
+    scored = pd.DataFrame({"true": evaluation.truth, "given": evaluation.predicted}).dropna()
+    true, given = scored.query("true != given").value_counts().index[0]
+    rows = scored.index[(scored["true"] == true) & (scored["given"] == given)]
+    text, pixel = cell(app, "confusion", true, given)
+    assert text.split()[0] == str(len(rows))
+    app.page.mouse.move(*pixel, steps=2)
+    tooltip = app.page.locator(".bk-tooltip-content").filter(visible=True)
+    expect(tooltip).to_contain_text(f"True: {true} · Predicted: {given}{len(rows)} · ")
+    for selection in (rows, []):
+        app.page.mouse.click(*pixel)
+        wait_for_outlines(app, town_study, selection)
+    for colouring in ("error", "shaded"):
+        app.click("Map the errors")
+        wait_for_colouring(app, town_study, colouring)
 
 
-def test_activity(app, town_study):
+def test_activity_curves_follow_the_scale_and_set_the_hour(app, town_study):
     app.open_tab("Activity")
 
-    def line(day, name):
-        points = pd.DataFrame({part: app.column(f"{day}-points", part) for part in ("name", "y")})
-        return points["y"][points["name"] == name].to_numpy()
+    def curve(day, name):
+        values, names = (layer(day, "Scatter", column) for column in ("y", "title"))
+        return f"Array.from({values} ?? []).filter((_, row) => {names}[row] == '{name}')"
 
     homes = (town_study.result["function"] == "residential").to_numpy()
     totals = {day: values[homes].sum(axis=0) for day, values in town_study.zone_activity.items()}
     for day, total in totals.items():
-        assert np.allclose(line(day, "residential"), total / town_study.areas[homes].sum() * 1e6)
+        wait_for(app, curve(day, "residential"), total / town_study.areas[homes].sum() * 1e6)
     app.click("Absolute")
-    until(app, lambda: np.allclose(line("weekend", "residential"), totals["weekend"]))
+    wait_for(app, curve("weekend", "residential"), totals["weekend"])
 
-    app.page.get_by_label("Hour on the map").fill("3")
-    shows(app, town_study, "activity", hour=3)
+    slide(app, "Hour on the map", 3 / 23)
+    wait_for_colouring(app, town_study, "activity", hour=3)
     app.page.mouse.click(*app.pixel(20, totals["weekend"][20] / 2, "weekend"))
-    shows(app, town_study, "activity", day="weekend", hour=20)
+    wait_for_colouring(app, town_study, "activity", day="weekend", hour=20)
 
     app.click_zone(town_study, 9)
-    until(app, lambda: len(line("workday", "selected zones")))
-    assert np.allclose(line("workday", "selected zones"), town_study.zone_activity["workday"][9])
+    wait_for(app, curve("workday", "selected zones"), town_study.zone_activity["workday"][9])
     app.click("By cluster")
-    expect(app.page.locator(".key-row button")).to_have_count(town_study.n_clusters + 1)
+    expect(app.page.locator(".buttons-key button")).to_have_count(town_study.n_clusters + 1)
+    wait_until(app, f"{layer('workday', 'MultiLine', 'x')}.length == {town_study.n_clusters + 1}")
 
 
 def test_two_maps_move_and_select_together(app, town_study):
     app.open_tab("Compare")
+    expect(app.page.get_by_label("Left method").locator("option:checked")).to_have_text(town_study.method)
     app.choose("Right method", "counts")
     other = town_study.variant(method="counts")
-    until(app, lambda: app.zone_values("right") == other.result["function"].tolist())
+    wait_for(app, f"{model('right-zones')}.data.value", other.result["function"])
     assert app.zone_values("left") == town_study.result["function"].tolist()
 
     west, south, east, north = app.extent("left")
@@ -197,27 +194,34 @@ def test_two_maps_move_and_select_together(app, town_study):
     drag(app, (x + 40, y), (x + 100, y))
     assert app.extent("right") == app.extent("left") != [west, south, east, north]
 
-    differing = np.flatnonzero(other.result["function"] != town_study.result["function"]).tolist()
+    differing = np.flatnonzero(other.result["function"] != town_study.result["function"])
     app.click(f"{len(differing)} zones differ")
-    until(app, lambda: all(outlined(app, town_study, name) == differing for name in ("map", "left", "right")))
+    for name in ("map", "left", "right"):
+        wait_for_outlines(app, town_study, differing, name)
 
 
-def test_the_comparison_table_and_the_sweep(app, town_study):
+def test_the_sweep_and_the_methods_download_what_they_show(app, town_study):
+    def downloaded(label, name):
+        _, content = app.download(app.page.get_by_role("button", name=label, exact=True))
+        return pd.read_csv(io.BytesIO(zipfile.ZipFile(io.BytesIO(content)).read(name)))
+
     app.open_tab("Compare")
     app.click("Sweep")
-    until(app, lambda: app.evaluate("return model('sweep-points')?.data.x.length"))
-    values, scores = (app.column("sweep-points", axis) for axis in "xy")
-    _, content = app.download(app.page.get_by_role("button", name="Download", exact=True))
-    table = pd.read_csv(io.BytesIO(zipfile.ZipFile(io.BytesIO(content)).read("sweep.csv")))
+    wait_until(app, f"{layer('sweep', 'Scatter', 'x')}.length")
+    values, scores = (read(app, layer("sweep", "Scatter", axis)) for axis in "xy")
+    table = downloaded("Download", "sweep.csv")
     assert table["value"].tolist() == values
     assert np.allclose(table["kappa"], scores)
     with app.changing():
         app.page.mouse.click(*app.pixel(values[1], scores[1], "sweep"))
-    shows(app, town_study.variant(n_clusters=int(values[1])), "shaded")
+    study = town_study.variant(n_clusters=int(values[1]))
+    wait_for_colouring(app, study, "shaded")
 
     app.click("All methods")
-    _, content = app.download(app.page.get_by_role("button", name="Download tables and figures"))
-    table = pd.read_csv(io.BytesIO(zipfile.ZipFile(io.BytesIO(content)).read("comparison.csv")))
-    shown = app.page.locator(".methods td b").all_inner_texts()
+    table = downloaded("Download tables and figures", "comparison.csv")
+    shown = table_column(app, "Kappa (95%)").locator("b").all_inner_texts()
     assert table["method"].nunique() == 8
     assert sorted(shown) == sorted(f"{kappa:.2f}" for kappa in table["kappa"])
+    with app.changing():
+        table_column(app, "Method").filter(has_text="counts").first.click()
+    wait_for_colouring(app, study.variant(method="counts"), "shaded")

@@ -1,12 +1,14 @@
 """The tabs where an input is missing, where one is added, and where users' text looks like markup."""
 
+import gc
+import weakref
 from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.driving import Server
-from tests.dashboard.test_tabs import cell, outlined, shows, until
+from tests.dashboard.tab_driving import cell, layer, read, table_column, wait_for_colouring, wait_for_outlines
 from urbanzones import Study
 from urbanzones.analysis.change import change
 from urbanzones.simulation.change import plant_changes
@@ -42,22 +44,23 @@ def test_a_missing_input_says_what_to_add(town, serve):
     expect(app.page.locator(".filepond--root")).to_be_visible()
 
 
-def test_change(town, serve):
+def test_a_transition_selects_its_zones_and_a_row_goes_to_its_zone(town, serve):
     study = Study(town, later_pois=plant_changes(town, seed=0)[0], iterations=30)
     changed = change(study).zones.query("changed").sort_values("confidence", ascending=False)
     app = serve(study)
     app.open_tab("Change")
-    expect(app.page.locator(".changes button")).to_have_count(len(changed))
+    expect(table_column(app, "Zone")).to_have_text(changed["zone_id"].astype(str).tolist())
 
     before, after = changed.iloc[0][["before", "after"]]
-    cell(app, before, after).click()
+    app.page.mouse.click(*cell(app, "transitions", before, after)[1])
     alike = changed.index[(changed["before"] == before) & (changed["after"] == after)]
-    until(app, lambda: outlined(app, study) == sorted(alike))
+    wait_for_outlines(app, study, sorted(alike))
     app.click("Map the changes")
-    shows(app, study, "change")
+    wait_for_colouring(app, study, "change")
     extent = app.extent()
-    app.page.locator(".changes button").last.click()
-    until(app, lambda: outlined(app, study) == [changed.index[-1]] and app.extent() != extent)
+    table_column(app, "Zone").last.click()
+    wait_for_outlines(app, study, [changed.index[-1]])
+    assert app.extent() != extent
 
 
 def test_markup_in_categories_and_labels_stays_text(town, serve):
@@ -68,19 +71,17 @@ def test_markup_in_categories_and_labels_stays_text(town, serve):
     reference = town.reference.assign(label=MARKUP + town.reference["label"].astype(str))
     city = replace(town, pois=town.pois.assign(**names), reference=reference)
     app = serve(Study(city, method="counts", train_on="reference", iterations=20, n_topics=4))
-    for title, part in {
-        "Topics": ".words",
-        "Clusters": ".heat",
-        "Accuracy": ".halves",
-        "Activity": ".key-row",
-    }.items():
+    for title, part in {"Embedding": ".tabulator", "Accuracy": ".tabulator", "Activity": ".key"}.items():
         app.open_tab(title)
         expect(app.page.locator(part).filter(visible=True)).to_contain_text(MARKUP)
 
-    for title, plot in {"Activity": "workday", "Embedding": "cloud"}.items():
+    charts = {"Topics": "words", "Clusters": "indicators", "Activity": "workday", "Embedding": "embedding"}
+    for title, chart in charts.items():
         app.open_tab(title)
-        x, y = (app.column(f"{plot}-points", axis)[5] for axis in "xy")
-        app.page.mouse.move(*app.pixel(x, y, plot), steps=3)
+        x, y = 0.001, 1
+        if chart in ("workday", "embedding"):
+            x, y = (read(app, layer(chart, "Scatter", axis))[5] for axis in "xy")
+        app.page.mouse.move(*app.pixel(x, y, chart), steps=3)
         expect(app.page.locator(".bk-tooltip-content").filter(visible=True)).to_contain_text(MARKUP)
         expect(app.page.locator("img[src=x]")).to_have_count(0)
 
@@ -99,7 +100,7 @@ def test_a_hidden_tab_computes_nothing_until_it_is_shown(town, title, monkeypatc
 
 
 @pytest.mark.parametrize("title", ["Topics", "Embedding", "Clusters", "Accuracy", "Compare"])
-def test_a_hamlet_of_one_zone_draws(town, title, caplog):
+def test_a_city_of_one_zone_draws(town, title, caplog):
     pois = town.pois[town.pois.distance(town.pois.geometry[0]) < 120]
     study = Study(
         pois=pois, zones=town.pois[:1].assign(zone_id=1, geometry=town.pois[:1].buffer(200)), iterations=10
@@ -108,3 +109,13 @@ def test_a_hamlet_of_one_zone_draws(town, title, caplog):
     view.__panel__().get_root()
     assert 'data-state="failed"' not in view._status.html
     assert "Traceback" not in caplog.text
+
+
+@pytest.mark.parametrize("title", ["Embedding", "Accuracy"])
+def test_a_chart_does_not_keep_its_closed_tab_in_memory(town_study, title):
+    view = TABS[title](town_study.variant())
+    reference = weakref.ref(view)
+    view.__panel__()
+    del view
+    gc.collect()
+    assert reference() is None

@@ -1,52 +1,78 @@
-"""Accuracy: held-out scores and the confusion matrix, or what can be measured with no reference."""
+"""The Accuracy tab: held-out scores and the confusion matrix, or the measures that need no reference."""
 
 from typing import Any
 
+import panel as pn
 import param
 from panel.viewable import Viewable
 
 from urbanzones.views import chart_tables, heat_maps, linked_zones
 from urbanzones.views.requirements import NO_REFERENCE
 from urbanzones_dashboard.state.store import Snapshot
-from urbanzones_dashboard.tabs.parts import CellPicker, Tab, heat_context, sheet
+from urbanzones_dashboard.tabs.parts import Tab, caption, column, map_toggle, markup, row, toolbar
+from urbanzones_dashboard.tabs.table import Table, html, scores, with_dots
+from urbanzones_dashboard.tabs.zone_matrix import ZoneMatrix
+from urbanzones_dashboard.widgets import INLINE
+
+METRICS = {"Producer's": "producers_accuracy", "User's": "users_accuracy", "F1": "f1"}
+_MAPS = {"error": "Map the errors", "reference": "Map the reference"}
+_MEANINGS = {
+    "Producer's": "The share of the class's zones that were found",
+    "User's": "The share of the zones given this class that have it",
+}
 
 
 class AccuracyTab(Tab):
     title = "Accuracy"
-    highlights = ("zones", "colouring")
+    highlights = ("zones",)
 
-    refitting = param.Boolean(False, doc="Whether to measure stability, which takes several more fits.")
+    refitting = param.Boolean(False, label="Measure silhouette, coherence and stability")
 
     def build(self) -> Viewable:
-        self._cells = CellPicker(self)
-        self._sheet = sheet(
-            "accuracy",
-            cell=self._cells.pick,
-            add=self.store.ask_for_data,
-            colour=lambda name: self.store.param.update(colouring=name),
-            refit=lambda: self.param.update(refitting=True),
-        )
-        return self._sheet
+        store = self.store
+        self._matrix = ZoneMatrix(self, "confusion", "Confusion matrix")
+        self._scores, self._description = markup("scores"), caption()
+        widths = {"Class": None, "Zones": 48, "Producer's": 70, "User's": 48, "F1": 40}
+        self._classes = Table(widths, header_tooltips=_MEANINGS)
+        toggles = toolbar(*(map_toggle(store, name, label) for name, label in _MAPS.items()))
+        self._scored = row(self._matrix, column(self._scores, self._classes, self._description, toggles))
+        self._invitation = markup("no_reference", add=store.ask_for_data)
+        self._measure = pn.widgets.Toggle.from_param(self.param.refitting, **INLINE)
+        self._stability = map_toggle(store, "stability", "Map the stability")
+        self._unscored = column(pn.VSpacer(), self._invitation, self._measure, self._stability, pn.VSpacer())
+        self._unscored.visible = False
+        return row(self._scored, self._unscored)
 
     def prepare(self, snapshot: Snapshot) -> dict[str, Any]:
         study = snapshot.study
         if study.evaluation is None:
-            measured = chart_tables.quality_scores(study) if snapshot.options["refitting"] else None
-            return {
-                "missing": NO_REFERENCE,
-                "scores": [] if measured is None else measured.to_dict("records"),
-            }
-        return heat_context(heat_maps.confusion(study)) | {
-            "cells": linked_zones.confusion_zones(study),
+            measured = snapshot.options["refitting"]
+            return {"scores": chart_tables.quality_scores(study).to_dict("records") if measured else []}
+        return {
+            "matrix": (heat_maps.confusion(study), linked_zones.confusion_zones(study)),
             "description": study.evaluation.description,
             "scores": chart_tables.overall_scores(study).to_dict("records"),
-            "classes": chart_tables.class_scores(study).to_dict("records"),
+            "classes": chart_tables.class_scores(study),
         }
 
     def draw(self, prepared: dict[str, Any]) -> None:
-        self._context = prepared
-        if "heat" in prepared:
-            self._cells.load(prepared["heat"], prepared["cells"])
+        self._counts = prepared.get("matrix")
+        self._scored.visible, self._unscored.visible = bool(self._counts), not self._counts
+        if not self._counts:
+            self._invitation.show(missing=NO_REFERENCE, scores=prepared["scores"])
+            self._measure.visible, self._stability.visible = not prepared["scores"], bool(prepared["scores"])
+            return
+        self._scores.show(scores=prepared["scores"])
+        self._description.show(note=prepared["description"])
+        table, cell = prepared["classes"], '<span title="95%: {1} to {2}">{0}</span>'
+        columns = {
+            "Class": with_dots(table["class"], table["colour"]),
+            "Zones": table["zones"].map("{:,}".format),
+        }
+        for title, name in METRICS.items():
+            columns[title] = html(cell, *(scores(table[name + end]) for end in ("", "_low", "_high")))
+        self._classes.draw(columns)
 
     def highlight(self) -> None:
-        self._sheet.show(**self._context, picked=self._cells.picked, colouring=self.store.colouring)
+        if self._counts:
+            self._matrix.draw(*self._counts)

@@ -1,20 +1,27 @@
-"""Activity: the 24-hour curves of each function or cluster, and of the selected zones."""
+"""The Activity tab: the 24-hour curves of each function or cluster, and of the selected zones."""
 
 from functools import partial
 
 import numpy as np
 import pandas as pd
+import panel as pn
+from bokeh.models import PrintfTickFormatter
 from panel.viewable import Viewable
 
 from urbanzones.io.activity.days import ALL_DAYS
 from urbanzones.views import chart_tables
 from urbanzones.views.colourings import DAY_NAMES
 from urbanzones_dashboard.state.store import Snapshot
-from urbanzones_dashboard.tabs.lines import Lines
-from urbanzones_dashboard.tabs.parts import Tab, column, row, strip
+from urbanzones_dashboard.tabs.charts.curves import Curves, padded
+from urbanzones_dashboard.tabs.parts import Tab, column, markup, row, switch, toolbar
+from urbanzones_dashboard.widgets import INLINE
+from urbanzones_dashboard.wording import on_page
 
 DAYS = ("workday", "weekend")
-SCALE_NAMES = {"density": "Per km²", "absolute": "Absolute", "normalised": "Normalised"}
+SWITCHES = {
+    "activity_by": {"By function": "function", "By cluster": "cluster"},
+    "activity_scale": {"Per km²": "density", "Absolute": "absolute", "Normalised": "normalised"},
+}
 
 
 class ActivityTab(Tab):
@@ -23,19 +30,14 @@ class ActivityTab(Tab):
     highlights = ("cluster", "day", "hour")
 
     def build(self) -> Viewable:
-        store = self.store
-        self._bar = strip(
-            "activity_bar",
-            by=lambda name: store.param.update(activity_by=name),
-            scale=lambda name: store.param.update(activity_scale=name),
-            hour=lambda hour: self._map_hour(store.day, float(hour)),
-        )
-        self._legend = strip("keys", key=self._pick)
-        self._charts = {
-            day: Lines(day, on_pick=partial(self._map_hour, day), ticks=range(0, 24, 3)) for day in DAYS
-        }
-        self._frames = {day: column(chart) for day, chart in self._charts.items()}
-        return column(self._bar, row(*self._frames.values()), self._legend)
+        choices = self.store.param
+        look = INLINE | {"width": 260, "format": PrintfTickFormatter(format="%02d:00")}
+        hour = pn.widgets.IntSlider.from_param(choices.hour, label="Hour on the map", **look)
+        hour.param.watch(lambda event: choices.update(colouring="activity"), "value")
+        self._legend = markup("legend", choose=self._choose)
+        self._charts = {day: Curves(day, partial(self._map_hour, day)) for day in DAYS}
+        switches = (switch(choices[name], options=options) for name, options in SWITCHES.items())
+        return column(toolbar(*switches, pn.HSpacer(), hour), row(*self._charts.values()), self._legend)
 
     def prepare(self, snapshot: Snapshot) -> pd.DataFrame:
         study, choices = snapshot.study, snapshot.choices
@@ -45,33 +47,32 @@ class ActivityTab(Tab):
         return table.assign(x=table["hour"], y=table["value"], size=4)
 
     def draw(self, prepared: pd.DataFrame) -> None:
-        self._table = prepared
-        self._keys = prepared.drop_duplicates("key")[["key", "name", "colour"]].to_dict("records")
+        self._table, self._keys = prepared, prepared.drop_duplicates("key")
 
     def highlight(self) -> None:
         store, table = self.store, self._table
         chosen = store.cluster if store.activity_by == "cluster" else None
         table = table.assign(alpha=np.where((chosen is None) | (table["key"] == chosen), 1, 0.2))
-        span, unit = (
-            pd.concat([table["y"], pd.Series([0])]),
-            chart_tables.ACTIVITY_SCALES[store.activity_scale],
-        )
+        unit = on_page(chart_tables.ACTIVITY_SCALES[store.activity_scale])
+        ylim = padded([0, table["y"].max()], 0.07)
         for day, chart in self._charts.items():
             points = table[table["day"].replace(ALL_DAYS, DAYS[0]) == day]
-            self._frames[day].visible = not points.empty
-            rule = store.hour if day == store.day else None
-            title = f"{unit} on {DAY_NAMES[next(iter(points['day']), day)]}"
-            chart.draw(points, title, "hour", rule=rule, span=span)
-        self._bar.show(store=store, scales=SCALE_NAMES)
-        self._legend.show(keys=self._keys, chosen=chosen)
+            chart.frame.visible = not points.empty
+            if not points.empty:
+                title = f"{unit} by hour on {on_page(DAY_NAMES[points['day'].iloc[0]])}"
+                rule = store.hour if day == store.day else None
+                chart.draw(points, rule, title=title, ylim=ylim, xticks=[*range(0, 24, 3)])
+        keys = self._keys.assign(label=self._keys["name"], pressed=self._keys["key"] == chosen)
+        self._legend.show(keys=keys.to_dict("records"), buttons=True)
 
-    def _map_hour(self, day: str, hour: float) -> None:
-        self.store.param.update(day=day, hour=min(max(round(hour), 0), 23), colouring="activity")
+    def _map_hour(self, day: str, x: float, y: float) -> None:
+        self.store.param.update(day=day, hour=min(max(round(x), 0), 23), colouring="activity")
 
-    def _pick(self, place: str) -> None:
+    def _choose(self, position: str) -> None:
+        """Select the function or the cluster at this position of the legend."""
         assert self.seen is not None
-        key, study = self._keys[int(place)]["key"], self.seen.study
+        key = self._keys["key"].iloc[int(position)]
         if isinstance(key, str):
-            self.select(np.flatnonzero(study.result["function"] == key))
+            self.select(np.flatnonzero(self.seen.study.result["function"] == key))
         else:
             self.store.select(cluster=None if key == self.store.cluster else int(key))

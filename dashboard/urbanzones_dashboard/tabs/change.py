@@ -1,56 +1,62 @@
-"""Change: what became of each function between two snapshots of the POIs."""
+"""The Change tab: how the zones' functions changed between two snapshots of the POIs."""
 
 from typing import Any
 
+import pandas as pd
 from panel.viewable import Viewable
 
 from urbanzones.errors import MissingInputError
+from urbanzones.messages import Setting
 from urbanzones.views import chart_tables, heat_maps, linked_zones
 from urbanzones_dashboard.state.store import Snapshot
-from urbanzones_dashboard.tabs.parts import CellPicker, Tab, heat_context, sheet
-
-MOST_LISTED = 100
+from urbanzones_dashboard.tabs.parts import Tab, caption, column, map_toggle, markup, row, toolbar
+from urbanzones_dashboard.tabs.table import MOST_ROWS, Table, html, with_dots
+from urbanzones_dashboard.tabs.zone_matrix import ZoneMatrix
 
 
 class ChangeTab(Tab):
     title = "Change"
-    highlights = ("zones", "colouring")
+    highlights = ("zones",)
 
     def build(self) -> Viewable:
-        self._cells = CellPicker(self)
-        self._sheet = sheet(
-            "change",
-            cell=self._cells.pick,
-            zone=self._visit,
-            colour=lambda name: self.store.param.update(colouring=name),
-        )
-        return self._sheet
+        self._matrix = ZoneMatrix(self, "transitions", "Transitions")
+        self._totals, self._caption = markup("scores"), caption()
+        self._table = Table({"Zone": 44, "Before": None, "After": None, "Confidence": 74}, self._go_to)
+        totals = toolbar(self._totals, map_toggle(self.store, "change", "Map the changes"))
+        return row(self._matrix, column(totals, self._caption, self._table))
 
-    def prepare(self, snapshot: Snapshot) -> dict[str, Any]:
+    def prepare(self, snapshot: Snapshot) -> tuple[Any, pd.DataFrame]:
         study = snapshot.study
         if study.later_layer is None:
             raise MissingInputError(
-                "To see what has changed, add a later snapshot of the POIs.", "later_pois"
+                "To see what has changed, add a later snapshot of the POIs.", about=Setting("later_pois")
             )
-        changes = chart_tables.confident_changes(study)
-        return heat_context(heat_maps.transitions(study)) | {
-            "cells": linked_zones.transition_zones(study),
-            "count": len(changes),
-            "area": changes["area_km2"].sum(),
-            "changes": changes.head(MOST_LISTED).reset_index(names="row").to_dict("records"),
-            "colours": study.colours,
+        counts = heat_maps.transitions(study), linked_zones.transition_zones(study)
+        return counts, chart_tables.confident_changes(study)
+
+    def draw(self, prepared: tuple[Any, pd.DataFrame]) -> None:
+        assert self.seen is not None
+        self._counts, changes = prepared
+        listed, colours = changes.head(MOST_ROWS), self.seen.study.colours
+        totals = {"zones changed": len(changes), "km²": float(changes["area_km2"].sum())}
+        self._totals.show(scores=[{"metric": name, "value": value} for name, value in totals.items()])
+        self._caption.show(
+            title="Confident changes",
+            hint=f"The {MOST_ROWS} surest" if len(changes) > MOST_ROWS else "",
+            note="No zone changed by more than chance would explain." if changes.empty else "",
+        )
+        self._columns = {
+            "Zone": html('<span title="Zone {0}">{0}</span>', listed["zone_id"]),
+            "Before": with_dots(listed["before"], listed["before"].map(colours)),
+            "After": with_dots(listed["after"], listed["after"].map(colours)),
+            "Confidence": listed["confidence"].map("{:.0%}".format),
         }
 
-    def draw(self, prepared: dict[str, Any]) -> None:
-        self._context = prepared
-        self._cells.load(prepared["heat"], prepared["cells"])
-
     def highlight(self) -> None:
-        store = self.store
-        self._sheet.show(
-            **self._context, picked=self._cells.picked, colouring=store.colouring, selected=store.zones
-        )
+        zones = self.store.zones
+        self._matrix.draw(*self._counts)
+        self._table.draw(self._columns, selected=zones[0] if len(zones) == 1 else None)
 
-    def _visit(self, row: str) -> None:
-        self.select([int(row)])
+    def _go_to(self, zone: int) -> None:
+        self.select([zone])
         self.store.param.trigger("sought")

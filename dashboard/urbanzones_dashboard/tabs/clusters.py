@@ -1,4 +1,4 @@
-"""Clusters: which K to choose, and which kinds of POI mark each cluster out."""
+"""The Clusters tab: curves for choosing K, and the POI groups that distinguish each cluster."""
 
 from typing import Any
 
@@ -11,8 +11,11 @@ from urbanzones.views import chart_tables, heat_maps
 from urbanzones.views.colours import ACCENT, SECOND
 from urbanzones.views.heat_maps import HeatMap
 from urbanzones_dashboard.state.store import Snapshot
-from urbanzones_dashboard.tabs.lines import Lines
-from urbanzones_dashboard.tabs.parts import Tab, column, heat_context, row, sheet, strip
+from urbanzones_dashboard.tabs.charts.curves import Curves
+from urbanzones_dashboard.tabs.charts.matrix import Matrix
+from urbanzones_dashboard.tabs.parts import Tab, caption, column, row, switch, toolbar
+from urbanzones_dashboard.widgets import button
+from urbanzones_dashboard.wording import on_page
 
 INDICATORS = {"Enrichment (EF)": heat_maps.enrichment, "Category ratio (CR)": heat_maps.category_ratio}
 
@@ -24,39 +27,40 @@ class ClustersTab(Tab):
     indicator: Any = param.Selector(objects=list(INDICATORS))
 
     def build(self) -> Viewable:
-        self._advice = strip("k_advice", choose=lambda k: self.store.change(n_clusters=int(k)))
-        self._charts = {name: Lines(name, on_pick=self._choose_k) for name in chart_tables.K_MEASURES}
-        self._heat = sheet(
-            "indicators", 1.9, indicator=lambda name: self.param.update(indicator=name), cell=self._pick
+        self._advice, self._key = caption(), caption()
+        self._suggestion = button("", lambda: self.store.change(n_clusters=self._suggested), visible=False)
+        self._charts = {name: Curves(name, self._choose_k) for name in chart_tables.K_MEASURES}
+        self._matrix = Matrix("indicators", self._choose_cluster)
+        return row(
+            column(toolbar(self._advice, self._suggestion), *self._charts.values()),
+            column(toolbar(switch(self.param.indicator), self._key), self._matrix, grow=1.9, ruled=True),
         )
-        return row(column(self._advice, *self._charts.values()), self._heat)
 
     def prepare(self, snapshot: Snapshot) -> tuple[pd.DataFrame, HeatMap]:
-        return chart_tables.k_curves(snapshot.study), INDICATORS[snapshot.options["indicator"]](
-            snapshot.study
-        )
+        indicator = INDICATORS[snapshot.options["indicator"]]
+        return chart_tables.k_curves(snapshot.study), indicator(snapshot.study)
 
     def draw(self, prepared: tuple[pd.DataFrame, HeatMap]) -> None:
-        self._curves, self._table = curves, _ = prepared
-        self._advice.show(curves=curves.to_dict("records"))
-        suggested = next(iter(curves["k"][curves["suggested"]]), None)
+        self._curves, self._heat = curves, heat = prepared
+        self._suggested = k = next(iter(curves["k"][curves["suggested"]].tolist()), None)
+        self._advice.show(note="Click a curve to set K." if k else "Too few zones to try other values of K.")
+        in_use = bool((curves["suggested"] & curves["chosen"]).any())
+        label = f"{k} is suggested" if in_use else f"Use suggested {k}"
+        self._suggestion.param.update(label=label, disabled=in_use, visible=bool(k))
+        self._key.show(hint=heat.note, ramp=heat.ramp)
         for measure, title in chart_tables.K_MEASURES.items():
-            points = curves.assign(x=curves["k"], y=curves[measure], name=title, colour=ACCENT, size=6)
+            name = on_page(title)
+            points = curves.assign(x=curves["k"], y=curves[measure], name=name, colour=ACCENT, size=6)
             chosen = points[points["chosen"]].assign(colour=SECOND, size=12)
-            self._charts[measure].draw(pd.concat([points, chosen]), title, "K", rule=suggested)
+            self._charts[measure].draw(pd.concat([points, chosen]), k, title=f"{name} by K")
 
     def highlight(self) -> None:
-        self._heat.show(
-            **heat_context(self._table),
-            indicators=list(INDICATORS),
-            indicator=self.indicator,
-            cluster=self.store.cluster,
-        )
+        self._matrix.draw(self._heat, 66, column=self.store.cluster)
 
-    def _choose_k(self, x: float) -> None:
-        if self.seen and len(tried := self._curves["k"].to_numpy()):
+    def _choose_k(self, x: float, y: float) -> None:
+        if len(tried := self._curves["k"].to_numpy()):
             self.store.change(n_clusters=int(tried[np.abs(tried - x).argmin()]))
 
-    def _pick(self, cell: str) -> None:
-        number = int(cell.split(",")[1])
-        self.store.select(cluster=None if number == self.store.cluster else number)
+    def _choose_cluster(self, x: float, y: float) -> None:
+        if (number := round(x)) in range(self._heat.values.shape[1]):
+            self.store.select(cluster=None if number == self.store.cluster else number)

@@ -1,6 +1,9 @@
-"""Compare: two methods on linked maps, every method's scores, and the scores over a parameter."""
+"""The Compare tab: two methods on linked maps, every method's scores, and the scores over a parameter."""
 
+import asyncio
+import io
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,48 +13,71 @@ import param
 from panel.viewable import Viewable
 
 from urbanzones.analysis.compare import Comparison, compare
-from urbanzones.analysis.sweep import DEFAULT_RANGES
+from urbanzones.analysis.sweep import DEFAULT_RANGES, sweep_of
 from urbanzones.export import bundle
 from urbanzones.methods import METHODS
 from urbanzones.views import comparisons, heat_maps
 from urbanzones.views.colourings import COLOURINGS, colour_zones
-from urbanzones_dashboard.app.layout import Deck
 from urbanzones_dashboard.map.outlines import outlines
 from urbanzones_dashboard.map.zone_map import ZoneMap
-from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.state.runner import message
 from urbanzones_dashboard.state.store import Snapshot, Store
-from urbanzones_dashboard.tabs.lines import Lines
-from urbanzones_dashboard.tabs.parts import Tab, column, heat_context, row, sheet, strip
+from urbanzones_dashboard.tabs.charts.curves import Curves
+from urbanzones_dashboard.tabs.charts.matrix import Matrix
+from urbanzones_dashboard.tabs.parts import Tab, caption, column, markup, row, switch, toolbar
+from urbanzones_dashboard.tabs.table import Table, html, scores
+from urbanzones_dashboard.widgets import INLINE, button
+from urbanzones_dashboard.wording import on_page
 
+SIDES = ("left", "right")
 PAIRED_COLOURINGS = ("function", "cluster", "confidence", "error")
+SCORES = {"Accuracy": "accuracy", "Macro F1": "macro_f1", "NMI": "nmi", "ARI": "ari"}
+SCORES |= {"Silhouette": "silhouette", "Seconds": "seconds"}
+
+
+class Download(pn.widgets.FileDownload):
+    """A button that zips some files on a thread. It is disabled until there are files."""
+
+    def __init__(self, store: Store, label: str, filename: str) -> None:
+        super().__init__(label=label, filename=filename, disabled=True, **INLINE)
+        self._store = store
+
+    def offer(self, files: Callable[[], bundle.Files]) -> None:
+        self.param.update(callback=partial(self._zip, files), disabled=False)
+
+    async def _zip(self, files: Callable[[], bundle.Files]) -> io.BytesIO:
+        try:
+            with self.param.update(loading=True):
+                return io.BytesIO(await asyncio.to_thread(lambda: bundle.zipped(files())))
+        except Exception as error:
+            self._store.notice = message(error)
+            raise
 
 
 class TwoMaps(Tab):
+    """`left` defaults to the study's method, and `right` to the method of one of the two papers."""
+
     title = "Two maps"
     highlights = ("zones",)
 
-    left: Any = param.Selector(default=None, objects=[None, *METHODS], doc="By default, the study's method.")
-    right: Any = param.Selector(default=None, objects=[None, *METHODS], doc="By default, a paper's method.")
-    colouring: Any = param.Selector(objects=list(PAIRED_COLOURINGS))
+    left: Any = param.Selector(objects=["", *METHODS], label="Left method")
+    right: Any = param.Selector(objects=["", *METHODS], label="Right method")
+    colouring: Any = param.Selector(objects=list(PAIRED_COLOURINGS), label="Compare by")
 
     def build(self) -> Viewable:
-        self._bar = strip(
-            "pair_bar",
-            set=lambda name, value: self.param.update({name: value}),
-            differing=lambda: self.select(self._differing),
-        )
+        self._menus = {name: _menu(self.param[name], width=108) for name in ("colouring", *SIDES)}
+        self._differing = np.empty(0, int)
+        self._differ = button("Zones that differ", pn.io.hold()(lambda: self.select(self._differing)))
         first = ZoneMap(name="left", legend=False)
         self._maps = first, ZoneMap(name="right", legend=False, linked_to=first)
-        self._keys = strip("map_key"), strip("map_key")
-        for part in (self._bar, *self._keys):
-            part.height = 42  # Room is kept for them, so that the maps fit the frame that they will have.
-        for zone_map in self._maps:
+        self._legends = markup("legend"), markup("legend")
+        panels = []
+        for zone_map, legend in zip(self._maps, self._legends, strict=True):
             zone_map.on_pick = self.select
-        left, right = (
-            column(part.__panel__(), key) for part, key in zip(self._maps, self._keys, strict=True)
-        )
-        return column(self._bar, row(left, pn.Spacer(width=6), right))
+            legend.height = 38  # Its room is reserved, so that a map is fitted to its final frame.
+            panels.append(column(zone_map.__panel__(), legend, padded=False))
+        bar = _toolbar(self._differ, *self._menus.values())
+        return column(bar, row(panels[0], pn.Spacer(width=6), panels[1]))
 
     def prepare(self, snapshot: Snapshot) -> dict[str, Any]:
         study, options = snapshot.study, snapshot.options
@@ -59,122 +85,138 @@ class TwoMaps(Tab):
         right = options["right"] or ("spatial-lda" if left == "road-glove" else "road-glove")
         pair = [study.variant(method=method) for method in (left, right)]
         scored = all(side.evaluation for side in pair)
-        offered = {name: COLOURINGS[name].title for name in PAIRED_COLOURINGS if scored or name != "error"}
+        offered = [name for name in PAIRED_COLOURINGS if scored or name != "error"]
         colouring = options["colouring"] if options["colouring"] in offered else "function"
         return {
             "outlines": outlines(study),
-            "colourings": [colour_zones(side, colouring) for side in pair],
+            "sides": [(side.method, colour_zones(side, colouring)) for side in pair],
             "differing": comparisons.differing_zones(*pair),
-            "bar": {"left": left, "right": right, "offered": offered, "colouring": colouring},
+            "offered": {on_page(COLOURINGS[name].title): name for name in offered},
         }
 
     def draw(self, prepared: dict[str, Any]) -> None:
-        self._differing: np.ndarray = prepared["differing"]
-        self._bar.show(**prepared["bar"], methods=list(METHODS), differing=len(self._differing))
-        for place, side in enumerate(("left", "right")):
-            self._maps[place].show(prepared["outlines"], prepared["colourings"][place])
-            self._keys[place].show(method=prepared["bar"][side], legend=prepared["colourings"][place])
+        self._differing = prepared["differing"]
+        self._differ.label = f"{len(self._differing):,} zones differ"
+        for place, (method, colouring) in enumerate(prepared["sides"]):
+            self._maps[place].show(prepared["outlines"], colouring)
+            self._legends[place].show(name=method, ramp=colouring.ramp, keys=colouring.swatches)
+            # While no method is chosen, the menu shows the empty value under the name of the default.
+            default = {} if getattr(self, SIDES[place]) else {method: ""}
+            self._menus[SIDES[place]].options = {name: name for name in METHODS} | default
+        self._menus["colouring"].options = prepared["offered"]
 
     def highlight(self) -> None:
         for zone_map in self._maps:
             zone_map.mark(self.store.zones)
 
 
-def _download(store: Store, markup: Markup, name: str, files: Callable[[], bundle.Files]) -> None:
-    store.runner().run(
-        lambda: bundle.zipped(files()),
-        lambda content: markup.download(name, content),
-        lambda error: setattr(store, "notice", message(error)),
-    )
-
-
 class AllMethods(Tab):
     title = "All methods"
 
     def build(self) -> Viewable:
-        self._sheet = sheet("methods", save=self._save, use=lambda name: self.store.change(method=name))
-        return self._sheet
+        self._download = Download(self.store, "Download tables and figures", "comparison.zip")
+        widths = {"Task": None, "Method": None, "": None, "Kappa (95%)": 104} | dict.fromkeys(SCORES, 66)
+        whole: Any = {"sizing_mode": "stretch_width", "styles": {"flex": "none", "max-height": "none"}}
+        self._table = Table(widths, self._use, groupby=["Task"], hidden_columns=["Task"], **whole)
+        self._notes, self._caption, self._matrix = caption(), caption(), Matrix("agreement")
+        matrix = pn.Column(self._matrix, height=260, **whole)
+        page = column(self._table, self._notes, self._caption, matrix, padded=False, scrolling=True)
+        return column(_toolbar(caption(hint="Click a method to use it."), self._download), page)
 
     def prepare(self, snapshot: Snapshot) -> Comparison:
         return compare(snapshot.study)
 
     def draw(self, prepared: Comparison) -> None:
-        self._comparison = prepared
-        self._sheet.show(
-            **heat_context(heat_maps.agreement(prepared.agreement)),
-            tasks=comparisons.tasks(prepared.table),
-            description=prepared.description,
-            current=self.store.study.method,
-        )
+        self._download.offer(partial(bundle.comparison_files, prepared))
+        tasks = comparisons.tasks(prepared.table).items()
+        table = pd.DataFrame(line | {"task": on_page(task)} for task, lines in tasks for line in lines)
+        table = table.set_index("method", drop=False)
+        bars = html('<i class="meter" style="width: {:.1%}"></i>', table["kappa"].fillna(0).clip(lower=0))
+        notes = html('<span class="note">{}</span>', table["note"].map(on_page))
+        interval = scores(table["kappa_low"]) + "–" + scores(table["kappa_high"])
+        interval = interval.where(table["kappa_low"].notna(), "")
+        columns = {
+            "Task": table["task"],
+            "Method": html("<a>{}</a>", table["method"]),
+            "": notes.where(table["note"].astype(bool), bars),
+            "Kappa (95%)": html('<b>{}</b> <span class="hint">{}</span>', scores(table["kappa"]), interval),
+        }
+        columns |= {title: scores(table[name]) for title, name in SCORES.items()}
+        self._table.draw(columns, selected=self.store.study.method)
+        heat = heat_maps.agreement(prepared.agreement)
+        self._notes.show(note=prepared.description)
+        self._caption.show(title="Agreement between the methods' clusters", hint=heat.note)
+        self._matrix.draw(heat, 116)
 
-    def _save(self) -> None:
-        comparison = self._comparison
-        _download(self.store, self._sheet, "comparison.zip", lambda: bundle.comparison_files(comparison))
+    def _use(self, method: str) -> None:
+        self.store.change(method=method)
 
 
 class Sweep(Tab):
     title = "Sweep"
 
-    parameter: Any = param.Selector(default="n_clusters", objects=list(DEFAULT_RANGES))
+    parameter: Any = param.Selector(
+        default="n_clusters",
+        objects={comparisons.parameter_label(name): name for name in DEFAULT_RANGES},
+        label="Swept parameter",
+    )
 
     def build(self) -> Viewable:
-        self._bar = strip(
-            "sweep_bar", parameter=lambda name: self.param.update(parameter=name), save=self._save
-        )
-        self._chart = Lines("sweep", on_pick=self._choose)
-        self._show_bar()
-        return column(self._bar, self._chart)
+        self._download = Download(self.store, "Download", "sweep.zip")
+        self._chart = Curves("sweep", self._choose)
+        hint = caption(hint="Click the curve to use a value.")
+        return column(_toolbar(hint, _menu(self.param.parameter, width=180), self._download), self._chart)
 
     def prepare(self, snapshot: Snapshot) -> tuple[pd.DataFrame, pd.DataFrame]:
-        table = comparisons.sweep_of(snapshot.study, snapshot.options["parameter"])
+        table = sweep_of(snapshot.study, snapshot.options["parameter"])
         return table, comparisons.sweep_curves(table)
 
     def draw(self, prepared: tuple[pd.DataFrame, pd.DataFrame]) -> None:
-        self._table, self._curves = table, curves = prepared
-        task = comparisons.TASK_TITLES[table["task"].iloc[0]]
-        name, first = self.parameter, curves.iloc[0]
-        self._chart.draw(
-            curves.assign(x=curves["value"], y=curves["score"], size=7),
-            f"{task} ({first['name']}): {first['metric']}",
-            comparisons.parameter_label(name),
-            rule=getattr(self.store.study, name),
+        table, self._curves = prepared
+        self._download.offer(partial(bundle.sweep_files, table))
+        task, first = on_page(comparisons.TASK_TITLES[table["task"].iloc[0]]), self._curves.iloc[0]
+        title = (
+            f"{task} ({first['name']}): {first['metric']} by {comparisons.parameter_label(self.parameter)}"
         )
-        self._show_bar()
+        points = self._curves.assign(x=self._curves["value"], y=self._curves["score"], size=7)
+        self._chart.draw(points, getattr(self.store.study, self.parameter), title=title)
 
-    def _show_bar(self) -> None:
-        labels = {name: comparisons.parameter_label(name) for name in DEFAULT_RANGES}
-        self._bar.show(labels=labels, parameter=self.parameter, drawn=self.seen is not None)
+    def _choose(self, x: float, y: float) -> None:
+        nearest = self._curves.loc[(self._curves["value"] - x).abs().idxmin()]
+        self.store.change(**{nearest["parameter"]: int(nearest["value"])})
 
-    def _choose(self, x: float) -> None:
-        if self.seen:
-            nearest = self._curves.loc[(self._curves["value"] - x).abs().idxmin()]
-            self.store.change(**{nearest["parameter"]: int(nearest["value"])})
 
-    def _save(self) -> None:
-        table = self._table
-        _download(self.store, self._bar, "sweep.zip", lambda: bundle.sweep_files(table))
+PARTS = {part.title: part for part in (TwoMaps, AllMethods, Sweep)}
 
 
 class CompareTab(Tab):
-    """Only the part that is shown computes."""
+    """A part is built when it is first shown, and only the part that is shown computes."""
 
     title = "Compare"
 
+    part: Any = param.Selector(objects=list(PARTS))
+
     def build(self) -> Viewable:
-        self._parts = {part.title: part for part in (TwoMaps, AllMethods, Sweep)}
-        self._bar, self._deck = (
-            strip("compare_bar", part=self._open),
-            Deck(self.store, sizing_mode="stretch_both", styles={"min-height": "0"}),
-        )
-        self._bar.param.update(width=290, sizing_mode=None, styles={"position": "absolute", "z-index": "30"})
-        self.param.watch(lambda event: self._open(self._part), "active")
-        self._open(TwoMaps.title)
-        return column(self._bar, self._deck)
+        self._parts: dict[str, Tab] = {}
+        # The switch lies above the parts, so that it can be used while one is covered by a message.
+        floating = {"position": "absolute", "inset": "7px auto auto 12px", "z-index": "30"}
+        self._body = column(switch(self.param.part, styles=floating), padded=False)
+        self.param.watch(self.refresh, "active")
+        return self._body
 
     def refresh(self, *events: object) -> None:
-        """The parts follow the study themselves."""
+        """Show the chosen part. Each part follows the study by itself."""
+        if self.active and self.part not in self._parts:
+            self._parts[self.part] = PARTS[self.part](self.store)
+            self._body.append(self._parts[self.part])
+        for title, view in self._parts.items():
+            view.active = view.__panel__().visible = self.active and title == self.part
 
-    def _open(self, title: str) -> None:
-        self._part = title
-        self._bar.show(titles=list(self._parts), part=title)
-        self._deck.deal(*[self._parts[title]] if self.active else [])
+
+def _toolbar(*parts: Any) -> pn.Row:
+    """A toolbar that leaves room on its left for the switch between the parts."""
+    return toolbar(pn.Spacer(min_width=250, sizing_mode="stretch_width"), *parts)
+
+
+def _menu(parameter: param.Parameter, width: int) -> pn.widgets.Select:
+    return pn.widgets.Select.from_param(parameter, width=width, **INLINE | {"css_classes": ["unlabelled"]})

@@ -1,20 +1,30 @@
-"""Embedding: which categories keep company, and which zones are alike."""
+"""The Embedding tab: t-SNE plots of the category vectors and of the zones."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import panel as pn
 import param
 from panel.viewable import Viewable
 
 from urbanzones.views import chart_tables, linked_zones
 from urbanzones.views.text import clipped, plain
 from urbanzones_dashboard.state.store import Snapshot
-from urbanzones_dashboard.tabs.cloud import Cloud
-from urbanzones_dashboard.tabs.parts import Tab, column, row, sheet, strip
+from urbanzones_dashboard.tabs.charts.scatter import Scatter
+from urbanzones_dashboard.tabs.parts import Tab, caption, column, markup, row, switch, toolbar
+from urbanzones_dashboard.tabs.table import MOST_ROWS, Table, scores, with_dots
+from urbanzones_dashboard.widgets import INLINE
 
 MODES = ("Categories", "Categories in 3-D", "Zones")
-MOST_LISTED = 100
+PIXELS_PER_POINT = 1.7
+"""Scales the exported figure's dots for the screen. It was chosen by eye."""
+
+
+class Search(param.Parameterized):
+    """The search text. As a parameter of the tab, it would have the plot prepared again."""
+
+    text = param.String(label="Search")
 
 
 class EmbeddingTab(Tab):
@@ -26,48 +36,82 @@ class EmbeddingTab(Tab):
     def build(self) -> Viewable:
         self._several: list[str] = []
         """The categories of a lasso, or of a search with many matches."""
-        self._unmatched = ""
         self._rich: tuple[int, ...] = ()
-        self._bar = strip("embedding_bar", mode=lambda name: self.param.update(mode=name), find=self._find)
-        self._side = sheet("embedding_side", category=lambda name: self._choose([name]), clear=self._clear)
-        self._cloud = Cloud(self._picked)
-        return column(self._bar, row(column(self._cloud, grow=2.4), self._side))
+        """The zones that are rich in the chosen categories."""
+        self._unmatched, self._search = "", Search()
+        self._search.param.watch(self._find, "text")
+        self._field = pn.widgets.TextInput.from_param(
+            self._search.param.text, sizing_mode="stretch_width", **INLINE | {"css_classes": ["unlabelled"]}
+        )
+        self._scatter, self._hint = Scatter("embedding", self._picked), caption()
+        self._heading, self._note = markup("caption", close=lambda: self._choose([])), caption()
+        self._list = Table({"Name": None, "Value": 54}, self._clicked, configuration={"headerVisible": False})
+        return row(
+            column(toolbar(switch(self.param.mode), self._hint), self._scatter, grow=2.4),
+            column(self._field, self._heading, self._list, self._note, ruled=True),
+        )
 
     def prepare(self, snapshot: Snapshot) -> pd.DataFrame:
         if snapshot.options["mode"] == "Zones":
             points = chart_tables.zone_points(snapshot.study)
-            title = "Zone " + points["zone_id"].astype(str)
-            words = {"label": "", "title": title, "detail": points["function"]}
+            words, kind = {"label": "", "title": "Zone " + points["zone_id"].astype(str)}, points["function"]
         else:
             points = chart_tables.category_points(snapshot.study, 2 + MODES.index(snapshot.options["mode"]))
-            names = points["category"]
-            words = {"label": names.map(plain).map(clipped), "title": names, "detail": points["group"]}
-        return points.assign(**words, size=1.7 * chart_tables.point_sizes(points))
+            names, kind = points["category"], points["group"]
+            words = {"label": names.map(plain).map(clipped), "title": names}
+        detail = [f"{name} · {count:,} POIs" for name, count in zip(kind, points["pois"], strict=True)]
+        return points.assign(**words, detail=detail, size=PIXELS_PER_POINT * chart_tables.point_sizes(points))
 
     def draw(self, prepared: pd.DataFrame) -> None:
         self._points = prepared
-        self._cloud.draw(prepared)
+        self._field.placeholder = "Find a category" if "category" in prepared else "Find a zone by id"
 
     def highlight(self) -> None:
+        store, points = self.store, self._points
+        known = pd.Index(points.get("category", []))
+        names = [name for name in ([store.category] if store.category else self._several) if name in known]
+        selected = known.get_indexer(self._list_categories(names) if names else self._list_legend())
+        if known.empty:
+            selected = np.flatnonzero(points.index.isin(store.zones) | (points["cluster"] == store.cluster))
+        self._scatter.draw(points, selected)
+        usage = f"t-SNE. Drag to {'turn' if 'z' in points else 'lasso'}, scroll to zoom."
+        self._hint.show(hint=f"Nothing is called “{self._unmatched}”." if self._unmatched else usage)
+
+    def _list_legend(self) -> list[str]:
+        """List the colours. Return the categories to highlight, which are none."""
+        colours, zones = pd.Series(chart_tables.legend_of(self._points)), "zone_id" in self._points
+        table = colours.rename_axis("legend").reset_index(name="colour")
+        self._fill(table, "legend", table["legend"].map(self._points["legend"].value_counts()))
+        self._heading.show(
+            title="Function" if zones else "POI group", hint="Zones" if zones else "Categories"
+        )
+        self._note.show(
+            note="Zones that lie together are alike." if zones else "Click a dot for its nearest."
+        )
+        return []
+
+    def _list_categories(self, names: list[str]) -> list[str]:
+        """List one category's nearest, or several categories. Return the categories to highlight."""
         assert self.seen is not None
-        store, points, side = self.store, self._points, {}
-        if "category" not in points:
-            chosen = points.index.isin(store.zones) | (points["cluster"] == store.cluster)
-            self._cloud.mark(np.flatnonzero(chosen))
+        if len(names) == 1:
+            table = chart_tables.nearest_categories(self.seen.study, names[0]).merge(self._points)
+            self._fill(table, "category", scores(table["similarity"]))
+            self._heading.show(name=names[0], title="Nearest", hint="Cosine")
         else:
-            rows = pd.Index(points["category"])
-            names = [name for name in ([store.category] if store.category else self._several) if name in rows]
-            if len(names) == 1:
-                near = chart_tables.nearest_categories(self.seen.study, names[0])
-                side = {"category": names[0], "near": near.merge(points).to_dict("records")}
-                names += near["category"].tolist()
-            elif names:
-                listed = points[rows.isin(names)].head(MOST_LISTED)
-                side = {"count": len(names), "several": listed.to_dict("records")}
-            self._cloud.mark(rows.get_indexer(names))
-        mapped = bool(store.zones) and store.zones == self._rich
-        self._side.show(**side, legend=chart_tables.legend_of(points), mapped=mapped, mode=self.mode)
-        self._bar.show(modes=MODES, mode=self.mode, unmatched=self._unmatched)
+            table = self._points[self._points["category"].isin(names)].head(MOST_ROWS)
+            self._fill(table, "category", table["pois"].map("{:,}".format))
+            self._heading.show(name=f"{len(names)} categories", title="Picked", hint="POIs")
+        mapped = "The map marks the zones rich in these." if self.store.zones == self._rich != () else ""
+        self._note.show(note="No other POI lies near any of its POIs." if table.empty else mapped)
+        return list(dict.fromkeys([*names, *table["category"]]))
+
+    def _fill(self, table: pd.DataFrame, key: str, values: pd.Series) -> None:
+        """List a table's rows. A click on one picks the points that have its value of `key`."""
+        self._listed = table[key]
+        self._list.draw({"Name": with_dots(table[key], table["colour"]), "Value": values})
+
+    def _clicked(self, row: int) -> None:
+        self._picked(np.flatnonzero(self._points[self._listed.name] == self._listed[row]).tolist())
 
     def _picked(self, rows: list[int]) -> None:
         picked = self._points.iloc[rows]
@@ -76,26 +120,25 @@ class EmbeddingTab(Tab):
         else:
             self.select(picked.index)
 
-    def _find(self, text: str) -> None:
+    @pn.io.hold()
+    def _find(self, event: param.parameterized.Event) -> None:
         """Pick the category or zone of this name, or else all that have it in their name."""
-        names = (
-            self._points["category" if "category" in self._points else "zone_id"].astype(str).str.casefold()
-        )
-        wanted, short = text.strip().casefold(), names.map(plain)
+        text, self._search.text = event.new.strip(), ""
+        if not text or not self.seen:
+            return
+        names = self._points.get("category", self._points.get("zone_id")).astype(str).str.casefold()
+        wanted, short = text.casefold(), names.map(plain)
         exact = (names == wanted) | (short == wanted)
-        partial = (names + "\n" + short).str.contains(wanted, regex=False) & bool(wanted)
-        found = np.flatnonzero(exact if exact.any() else partial)
-        self._unmatched = "" if len(found) else text.strip()
-        self._picked(found.tolist())
+        found = exact if exact.any() else (names + "\n" + short).str.contains(wanted, regex=False)
+        self._unmatched = "" if found.any() else text
+        self._picked(np.flatnonzero(found).tolist())
         self.highlight()
 
     def _choose(self, categories: list[str]) -> None:
+        """Select these categories, and the zones that are rich in them."""
         assert self.seen is not None
         self._several = categories if len(categories) > 1 else []
-        self.store.category = categories[0] if len(categories) == 1 else None
         self._rich = tuple(linked_zones.zones_rich_in(self.seen.study, categories).tolist())
+        self.store.category = categories[0] if len(categories) == 1 else None
         self.select(self._rich)
         self.highlight()
-
-    def _clear(self) -> None:
-        self._choose([])

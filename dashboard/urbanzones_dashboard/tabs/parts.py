@@ -1,75 +1,75 @@
-"""What the tabs are built from."""
+"""The base class of the tabs, and their layouts and small controls."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, ClassVar
 
-import numpy as np
 import panel as pn
-from panel.viewable import Viewable, Viewer
+import param
 
-from urbanzones.views.colours import ink_on
-from urbanzones.views.heat_maps import HeatMap
-from urbanzones.views.linked_zones import Cells
 from urbanzones_dashboard.markup import STATIC, Markup
+from urbanzones_dashboard.state.store import Store
 from urbanzones_dashboard.view import View
+from urbanzones_dashboard.widgets import INLINE
 
-_STYLES = (STATIC / "tabs.css").read_text(encoding="utf-8")
-_SHRINKING = {"min-width": "0", "min-height": "0"}
+STYLESHEET = (STATIC / "tabs.css").read_text(encoding="utf-8")
+_FLEXIBLE = {"flex": "1 1 0", "min-width": "0", "min-height": "0"}
+FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0, "styles": _FLEXIBLE}
+"""The arguments that make a component take the space that its siblings leave."""
 
 
 class Tab(View):
-    """It fills the drawer below the map. Its own height counts only where it stands alone."""
+    """A view that fills the drawer below the map."""
 
-    styles: ClassVar = View.styles | _SHRINKING | {"flex": "1 1 0", "height": "380px"}
-
-
-def strip(template: str, **actions: Callable[..., Any]) -> Markup:
-    """Markup as high as its contents."""
-    return Markup(f"tabs/{template}.html", actions, stylesheets=[_STYLES], styles={"flex": "none"})
+    styles: ClassVar = View.styles | _FLEXIBLE | {"height": "100%"}
 
 
-def sheet(template: str, grow: float = 1, **actions: Callable[..., Any]) -> Markup:
-    """Markup that takes `grow` shares of its row's width, and scrolls inside them."""
-    styles = _SHRINKING | {"flex": f"{grow} 1 0", "position": "relative"}
-    return Markup(
-        f"tabs/{template}.html", actions, stylesheets=[_STYLES], sizing_mode="stretch_both", styles=styles
-    )
+def row(*parts: Any) -> pn.Row:
+    """Parts side by side, filling the remaining height."""
+    return pn.Row(*parts, **FILL)
 
 
-def row(*parts: Viewable | Viewer) -> pn.Row:
-    return pn.Row(*parts, sizing_mode="stretch_both", margin=0, styles=_SHRINKING | {"flex": "1 1 0"})
+def column(
+    *parts: Any, grow: float = 1, padded: bool = True, ruled: bool = False, scrolling: bool = False
+) -> pn.Column:
+    """Parts above each other, in `grow` shares of their row's width. `ruled` draws a line on the left."""
+    styles = _FLEXIBLE | {"flex": f"{grow} 1 0"}
+    styles |= {"padding": "7px 12px", "gap": "5px"} if padded else {}
+    styles |= {"border-left": "1px solid #dfe3e8"} if ruled else {}
+    styles |= {"overflow": "hidden auto", "scrollbar-width": "thin"} if scrolling else {}
+    return pn.Column(*parts, **FILL | {"styles": styles})
 
 
-def column(*parts: Viewable | Viewer, grow: float = 1) -> pn.Column:
-    styles = _SHRINKING | {"flex": f"{grow} 1 0"}
-    return pn.Column(*parts, sizing_mode="stretch_both", margin=0, styles=styles)
+def toolbar(*parts: Any) -> pn.Row:
+    """A line of controls."""
+    return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles={"flex": "none", "gap": "8px"})
 
 
-def heat_context(heat: HeatMap) -> dict[str, Any]:
-    """What the `heat_table` macro needs."""
-    return {"heat": heat, "ink_on": ink_on}
+def markup(template: str, **actions: Callable[..., Any]) -> Markup:
+    """A template of `templates/tabs`, as high as its contents."""
+    style = {"stylesheets": [STYLESHEET], "styles": {"min-width": "0", "flex-shrink": "0"}, "align": "center"}
+    return Markup(f"tabs/{template}.html", actions, **style)
 
 
-class CellPicker:
-    """Links the cells of a table of zone counts, such as the confusion matrix, to the selected zones."""
+def caption(**context: Any) -> Markup:
+    """A line of text, with any of a `title`, a `name`, a `hint` on the right and a `note` that wraps."""
+    pane = markup("caption")
+    pane.show(**context)
+    return pane
 
-    def __init__(self, view: View) -> None:
-        self._view = view
-        self._zones: dict[str, Sequence[int]] = {}
 
-    def load(self, heat: HeatMap, cells: Cells) -> None:
-        names = heat.values.index, heat.values.columns
-        self._zones = {
-            f"{down},{across}": tuple(cells.get((names[0][down], names[1][across]), ()))
-            for down, across in np.ndindex(heat.values.shape)
-        }
+def switch(parameter: param.Parameter, **params: Any) -> pn.widgets.RadioButtonGroup:
+    """A row of buttons that sets a selector."""
+    return pn.widgets.RadioButtonGroup.from_param(parameter, **INLINE | params)
 
-    @property
-    def picked(self) -> str | None:
-        return next(
-            (cell for cell, rows in self._zones.items() if rows and rows == self._view.store.zones), None
-        )
 
-    def pick(self, cell: str) -> None:
-        """Select a cell's zones, or clear them on a second click."""
-        self._view.select(() if cell == self.picked else self._zones.get(cell, ()))
+def map_toggle(store: Store, colouring: str, label: str) -> pn.widgets.Toggle:
+    """A button that switches the map to a colouring and back."""
+    toggle = pn.widgets.Toggle(label=label, value=store.colouring == colouring, **INLINE)
+
+    def toggled(event: param.parameterized.Event) -> None:
+        if event.new != (store.colouring == colouring):
+            store.colouring = colouring if event.new else "shaded"
+
+    toggle.param.watch(toggled, "value")
+    store.param.watch(lambda event: toggle.param.update(value=event.new == colouring), "colouring")
+    return toggle

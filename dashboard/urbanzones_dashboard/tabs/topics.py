@@ -1,34 +1,29 @@
-"""Topics: how common each is, what it is made of, and whether the sampler has settled."""
+"""The Topics tab: each topic's prevalence and leading categories, and the sampler's convergence."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
-import pandas as pd
+import panel as pn
 from panel.viewable import Viewable
 
 from urbanzones.models.topics.topics import Topics
 from urbanzones.views import chart_tables
 from urbanzones.views.colours import ACCENT
+from urbanzones.views.text import clipped, plain
 from urbanzones_dashboard.state.store import Snapshot
-from urbanzones_dashboard.tabs.lines import Lines
-from urbanzones_dashboard.tabs.parts import Tab, column, row, sheet
+from urbanzones_dashboard.tabs.charts.bars import Bars
+from urbanzones_dashboard.tabs.charts.curves import Curves
+from urbanzones_dashboard.tabs.parts import Tab, caption, column, row
+from urbanzones_dashboard.widgets import INLINE
 
 EARLY_TOPICS = 20
+"""The topics that are shown while the sampler runs. They are ranked on the event loop, so they are few."""
 
 
-@dataclass(frozen=True)
-class Tables:
-    words: pd.DataFrame
-    summary: pd.DataFrame
-    trace: pd.DataFrame
-    coherence: Any = None
-    """By topic; None while the sampler runs."""
-
-    @classmethod
-    def of(cls, topics: Topics, relevance: float, *, early: bool = False) -> Self:
-        words = chart_tables.topic_words(topics, relevance, most=EARLY_TOPICS if early else None)
-        coherence = None if early else topics.coherence
-        return cls(words, chart_tables.topic_summary(words), chart_tables.topic_trace(topics), coherence)
+def _tables(topics: Topics, relevance: float, *, early: bool = False) -> tuple[Any, ...]:
+    """The words, summary and trace tables, and each topic's coherence unless the sampler still runs."""
+    words = chart_tables.topic_words(topics, relevance, most=EARLY_TOPICS if early else None)
+    coherence = None if early else topics.coherence
+    return words, chart_tables.topic_summary(words), chart_tables.topic_trace(topics), coherence
 
 
 class TopicsTab(Tab):
@@ -37,40 +32,63 @@ class TopicsTab(Tab):
     highlights = ("topic",)
 
     def build(self) -> Viewable:
-        self._list = sheet("topic_list", 1.15, pick=self._pick)
-        self._words = sheet("topic_words", 1.25, relevance=self._set_relevance)
-        self._trace = Lines("trace")
-        return row(self._list, self._words, column(self._trace, grow=0.85))
+        self._list, self._words, self._trace = Bars("topics", self._tapped), Bars("words"), Curves("trace")
+        self._caption = caption()
+        slider = pn.widgets.FloatSlider.from_param(
+            self.store.param.relevance, format="0.00", sizing_mode="stretch_width", **INLINE
+        )
+        note = "Thin bars: share of all POIs. Relevance 0 ranks by distinctiveness, and 1 by frequency."
+        return row(
+            column(caption(title="Prevalence", hint="Click a topic to map it"), self._list, grow=1.15),
+            column(self._caption, self._words, caption(note=note), slider, grow=1.3, ruled=True),
+            column(self._trace, grow=0.9, padded=False, ruled=True),
+        )
 
-    def prepare(self, snapshot: Snapshot) -> Tables:
-        return Tables.of(snapshot.study.topics, snapshot.choices.relevance)
+    def prepare(self, snapshot: Snapshot) -> tuple[Any, ...]:
+        return _tables(snapshot.study.topics, snapshot.choices.relevance)
 
-    def draw(self, prepared: Tables) -> None:
-        self._tables = prepared
-        points = prepared.trace.rename(columns={"sweep": "x", "log_likelihood": "y"})
+    def draw(self, prepared: tuple[Any, ...]) -> None:
+        self._word_table, self._summary, trace, self._coherence = prepared
+        self._sweeps = trace["sweep"].iloc[-1]
+        points = trace.rename(columns={"sweep": "x", "log_likelihood": "y"})
         points = points.assign(name="Log-likelihood per POI", colour=ACCENT, size=3)
-        self._trace.draw(points, "Log-likelihood", "sweep")
+        self._trace.draw(points, title="Log-likelihood by sweep")
 
     def draw_partial(self, partial: Any) -> None:
         if isinstance(partial, Topics):
-            self.draw(Tables.of(partial, self.store.relevance, early=True))
+            self.draw(_tables(partial, self.store.relevance, early=True))
             self.highlight()
 
     def highlight(self) -> None:
-        tables = self._tables
-        listed = tables.summary["topic"].tolist()
-        topic = self.store.topic if self.store.topic in listed else listed[0]
-        self._list.show(topics=tables.summary.to_dict("records"), chosen=topic)
-        self._words.show(
-            topic=topic,
-            words=tables.words[tables.words["topic"] == topic].to_dict("records"),
-            coherence=None if tables.coherence is None else tables.coherence[topic],
-            sweeps=tables.trace["sweep"].iloc[-1],
-            relevance=self.store.relevance,
+        summary, coherence = self._summary, self._coherence
+        chosen = int((summary["topic"] == self.store.topic).argmax())
+        topic, share = summary["topic"][chosen], summary["prevalence"].map("{:.1%}".format)
+        bars = summary.assign(
+            name=summary["topic"],
+            value=summary["prevalence"],
+            text=share + "  " + summary["leading"].map(plain),
+            title="Topic " + summary["topic"].astype(str) + ": " + share,
+            detail=summary["leading"],
         )
+        self._list.draw(bars, longest=0.2, chosen=chosen)
 
-    def _pick(self, topic: str) -> None:
+        words = self._word_table[self._word_table["topic"] == topic]
+        share = words["probability"].map("{:.1%}".format)
+        bars = words.assign(
+            name=[clipped(name, 20) for name in words["legend"]],
+            value=words["probability"],
+            text=share,
+            title=words["category"].astype(str),
+            detail=share + words["overall"].map(" of this topic, {:.1%} of all POIs".format),
+        )
+        self._words.draw(bars, longest=0.72)
+        hint = (
+            f"Early result, sweep {self._sweeps}"
+            if coherence is None
+            else f"Coherence {coherence[topic]:.2f}"
+        )
+        self._caption.show(title=f"Topic {topic}", hint=hint)
+
+    def _tapped(self, x: float, y: float) -> None:
+        topic = self._summary["topic"].get(round(y), self.store.topic)
         self.store.param.update(topic=int(topic), colouring="topic")
-
-    def _set_relevance(self, value: str) -> None:
-        self.store.relevance = float(value)

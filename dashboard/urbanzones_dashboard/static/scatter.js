@@ -1,12 +1,12 @@
-// The browser's half of tabs/cloud.py: turns a 3-D cloud, fits it to the frame, and names the points that have room.
+// For tabs/charts/scatter.py: rotates 3-D points, fits them to the frame, and labels those that have room.
 
 const START = { yaw: 0.6, pitch: 0.35 }
-const MOST_NAMES = 150
+const MOST_LABELS = 150
 const pen = Object.assign(document.createElement("canvas").getContext("2d"), { font: "11px sans-serif" })
 
 const extent = (values) => values.reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [Infinity, -Infinity])
 
-function turn({ x, y, x0, y0, z0 }, { yaw, pitch }) {
+function rotate({ x, y, x0, y0, z0 }, { yaw, pitch }) {
   const spans = [x0, y0, z0].map(extent)
   const centre = spans.map(([low, high]) => (low + high) / 2)
   const project = (point) => {
@@ -30,11 +30,11 @@ function fit(range, values, margin) {
   range.setv({ start: low - room, end: high + room })
 }
 
-function placeNames({ x_range, y_range, inner_width: width, inner_height: height }, { data, selected }) {
+function placeLabels({ x_range, y_range, inner_width: width, inner_height: height }, { data, selected }) {
   const placed = { x: [], y: [], text: [] }
   const taken = []
   for (const i of selected.indices.length ? selected.indices : data.label.keys()) {
-    if (!data.label[i] || taken.length === MOST_NAMES) continue
+    if (!data.label[i] || taken.length === MOST_LABELS) continue
     const left = (width * (data.x[i] - x_range.start)) / (x_range.end - x_range.start)
     const up = (height * (data.y[i] - y_range.start)) / (y_range.end - y_range.start)
     const half = pen.measureText(data.label[i]).width / 2 + 4
@@ -49,13 +49,15 @@ function placeNames({ x_range, y_range, inner_width: width, inner_height: height
   return placed
 }
 
-export default ({ plot, points, box, names }, cause) => {
+export default ({ plot, points, box, labels }, cause) => {
   const { data } = points
   if (!data.x0.length || plot.properties.inner_width.is_unset || plot.properties.inner_height.is_unset) return
   const solid = data.z0.some((z) => z !== 0)
-  const fresh = plot.cloud?.of !== data.x0 || cause.event_name === "reset"
-  if (fresh) plot.cloud = { ...START, of: data.x0 }
-  const view = plot.cloud
+  // New colours for the same points keep the zoom and the rotation.
+  const layout = [data.x0.length, data.x0[0], data.y0[0], data.z0[0]].join()
+  const fresh = plot.camera?.layout !== layout || cause.event_name === "reset"
+  if (fresh) plot.camera = { ...START, layout }
+  const view = plot.camera
 
   const dragged = cause.event_name?.startsWith("pan")
   if (dragged && (!solid || plot.toolbar.gestures.pan.active)) return
@@ -64,13 +66,13 @@ export default ({ plot, points, box, names }, cause) => {
     view.pitch += (cause.sy - view.sy) / 150
   }
   if (dragged) Object.assign(view, { sx: cause.sx, sy: cause.sy })
-  if (fresh || dragged) {
-    box.data = solid ? turn(data, view) : { x0: [], y0: [], x1: [], y1: [] }
+  if (fresh || dragged || cause === points) {
+    box.data = solid ? rotate(data, view) : { x0: [], y0: [], x1: [], y1: [] }
     points.change.emit()
   }
   if (fresh) {
     fit(plot.x_range, solid ? [...box.data.x0, ...box.data.x1] : data.x, 0.12)
     fit(plot.y_range, solid ? [...box.data.y0, ...box.data.y1] : data.y, solid ? 0.01 : 0.08)
   }
-  names.data = placeNames(plot, points)
+  labels.data = placeLabels(plot, points)
 }

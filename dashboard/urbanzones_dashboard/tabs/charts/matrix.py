@@ -1,0 +1,54 @@
+"""A heat map with a number in each cell. Its sizes were chosen by trial in a window of 1366 by 768 pixels."""
+
+import holoviews as hv
+import numpy as np
+import pandas as pd
+
+from urbanzones.views.colours import INK, ink_on
+from urbanzones.views.heat_maps import HeatMap
+from urbanzones.views.text import clipped
+from urbanzones_dashboard.tabs.charts.chart import HOVER, LAYER, Chart, named_ticks
+
+
+class Matrix(Chart):
+    """The `x` and `y` of a click round to the positions of a column and a row."""
+
+    def draw(self, heat: HeatMap, letters: int, *, row: int | None = None, column: int | None = None) -> None:
+        """Draw a heat map that is about `letters` wide, and outline a `column` or its cell in a `row`."""
+        (height, width), (rows, columns) = heat.values.shape, heat.values.axes
+        room = letters // width
+        slanted, small = room < 11, room < 8
+        cells = pd.DataFrame(
+            {
+                "x": x,
+                "y": y,
+                "text": text.partition("\n")[0] if small else text,
+                "ink": ink_on(heat.colours[y, x]),
+                "title": f"{rows.name}: {rows[y]} · {columns.name}: {columns[x]}",
+                "detail": text.replace("\n", " · "),
+            }
+            for (y, x), text in np.ndenumerate(heat.text)
+        )
+        # HeatMap looks its colours up by value, so each cell's value is the number of its colour.
+        palette, cells["code"] = np.unique(heat.colours.ravel(), return_inverse=True)
+        grids = {name: cells[name].to_numpy().reshape(height, width) for name in ("code", "title", "detail")}
+        squares = hv.HeatMap((np.arange(width), np.arange(height), *grids.values()), vdims=list(grids))
+        squares.opts(cmap=palette.tolist(), clim=(-0.5, len(palette) - 0.5), optimize_gridded=False)
+        squares.opts(line_color="white", line_width=1, **HOVER)
+        numbers = hv.Labels(cells, ["x", "y"], ["text", "ink"])
+        numbers.opts(
+            text_color="ink", text_font_size=f"{10 if small else 11 if height > 6 else 12}px", **LAYER
+        )
+        top, bottom = (0, height - 1) if row is None else (row, row)
+        box = [] if column is None else [(column - 0.5, top - 0.5, column + 0.5, bottom + 0.5)]
+        outline = hv.Rectangles(box).opts(fill_alpha=0, line_color=INK, line_width=2, **LAYER)
+        # Unless it is slanted, a cluster's number stands above its label.
+        lines = [[name] if slanted else str(name).split(" · ", 1) for name in columns]
+        headings = ["\n".join(clipped(line, 15 if slanted else room) for line in name) for name in lines]
+        self._send(
+            squares * numbers * outline,
+            {"plot.min_border_right": 36 if slanted else 4, "xaxis.major_label_orientation": 0.8 * slanted},
+            xlim=(-0.53, width - 0.47), ylim=(-0.53, height - 0.47), invert_yaxis=True, xaxis="top",
+            xticks=named_ticks(headings), yticks=named_ticks(clipped(name, 22) for name in rows),
+            min_height=13 * height + (80 if slanted else 40),
+        )  # fmt: skip

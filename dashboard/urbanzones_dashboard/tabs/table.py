@@ -1,0 +1,58 @@
+"""A read-only Tabulator table, and the HTML for its cells."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import markupsafe
+import pandas as pd
+import panel as pn
+
+from urbanzones_dashboard.tabs.parts import FILL, STYLESHEET
+
+MOST_ROWS = 100
+"""The length at which the tabs cut a list of zones or categories."""
+
+
+class Table(pn.widgets.Tabulator):
+    """A table that fills its container. Its cells are escaped, except those made by `html`.
+
+    `widths` has each column's title and pixels. Columns with None share the rest, and align left.
+    `on_click` is called with the index label of a row.
+    """
+
+    def __init__(
+        self, widths: Mapping[str, int | None], on_click: Callable | None = None, **params: Any
+    ) -> None:
+        align = {title: "right" if width else "left" for title, width in widths.items()}
+        super().__init__(
+            pd.DataFrame(columns=list(widths)), formatters=dict.fromkeys(widths, "html"),
+            widths={title: width for title, width in widths.items() if width}, layout="fit_columns",
+            text_align=align, header_align=align, show_index=False, sortable=False, disabled=True,
+            pagination=None, selectable=1 if on_click else False, stylesheets=[STYLESHEET], **FILL | params,
+        )  # fmt: skip
+        if on_click:
+            self.on_click(pn.io.hold()(lambda event: on_click(self._labels[event.row])))
+
+    def draw(self, columns: Mapping[str, pd.Series], selected: object = None) -> None:
+        """Show these columns by title, and highlight the rows whose index label is `selected`."""
+        table = pd.DataFrame(columns).map(lambda cell: str(markupsafe.escape(cell)))
+        self._labels, table = table.index, table.reset_index(drop=True)
+        if not table.equals(self.value):
+            self.value = table
+        self.selection = [row for row, label in enumerate(self._labels) if label == selected]
+
+
+def html(template: str, *columns: pd.Series) -> pd.Series:
+    """Format a trusted template with the values of each row, which are escaped."""
+    cells = [markupsafe.Markup(template).format(*row) for row in zip(*columns, strict=True)]
+    return pd.Series(cells, columns[0].index, dtype=object)
+
+
+def with_dots(names: pd.Series, colours: pd.Series) -> pd.Series:
+    """Names, each after a dot of its colour."""
+    return html('<span title="{0}"><i class="dot" style="background: {1}"></i>{0}</span>', names, colours)
+
+
+def scores(values: pd.Series) -> pd.Series:
+    """Numbers with two decimals, and a dash for a missing one."""
+    return values.map("{:.2f}".format).where(values.notna(), "–")

@@ -1,0 +1,38 @@
+"""A matrix of zone counts, such as the confusion matrix, that is linked to the selected zones."""
+
+import numpy as np
+from panel.viewable import Viewable, Viewer
+
+from urbanzones.views.heat_maps import HeatMap
+from urbanzones.views.linked_zones import Cells
+from urbanzones_dashboard.tabs.charts.matrix import Matrix
+from urbanzones_dashboard.tabs.parts import caption, column
+from urbanzones_dashboard.view import View
+
+
+class ZoneMatrix(Viewer):
+    """A click on a cell selects its zones through `view`, and a second click clears them."""
+
+    def __init__(self, view: View, name: str, title: str) -> None:
+        super().__init__()
+        self._view, self._title = view, title
+        self._caption, self._matrix = caption(title=title), Matrix(name, self._tapped)
+
+    def __panel__(self) -> Viewable:
+        return column(self._caption, self._matrix, grow=1.3)
+
+    def draw(self, heat: HeatMap, cells: Cells) -> None:
+        """Draw the counts, and outline the cell whose zones are selected."""
+        rows, columns = heat.values.axes
+        self._zones = {
+            (y, x): tuple(cells.get((rows[y], columns[x]), ())) for y, x in np.ndindex(heat.values.shape)
+        }
+        selected = self._view.store.zones
+        y, x = next((cell for cell, zones in self._zones.items() if zones == selected != ()), (None, None))
+        hint = f"{rows.name} ↓ {columns.name} → · Click a cell to see its zones"
+        self._caption.show(title=self._title, hint=hint)
+        self._matrix.draw(heat, 56, row=y, column=x)
+
+    def _tapped(self, x: float, y: float) -> None:
+        zones = self._zones.get((round(y), round(x)), ())
+        self._view.select(() if zones == self._view.store.zones else zones)
