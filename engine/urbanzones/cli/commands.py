@@ -115,6 +115,7 @@ def inspect(options: Namespace) -> None:
     say(
         Message("{file}: {read:,} rows read, {kept:,} kept", file=found.source, read=read, kept=kept),
         *(Message("  dropped {n:,}: {why}", n=count, why=why) for why, count in found.dropped.items()),
+        *found.remarks,
         Message("{fine:,} categories in {groups:,} groups", fine=found.categories, groups=found.groups),
         Message("Datum {datum}, CRS {crs}", datum=found.datum, crs=found.crs),
         Message("West, south, east, north: {edges}", edges=[f"{edge:.5f}" for edge in found.bounds]),

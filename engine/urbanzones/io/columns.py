@@ -17,6 +17,13 @@ BLANKS = (
     "#N/A", "<NA>", "\\N", "<空>",
 )  # fmt: skip
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+# The traditional characters of the Chinese words that the readers look for, and their simplified forms.
+SIMPLIFIED = str.maketrans(
+    "業東鄉會體內別務動區醫單縣雙發號週團圍國塊屬開總擬據數時機構標測點熱療碼禮稱簽籤類經緯級細終"
+    "結維編網勝騰範虛計訂訊設說質購車軌輕邊達還鐘鐵銷鎮閒間險風飲幹狀態營記關閉註種園層圖識橋",
+    "业东乡会体内别务动区医单县双发号周团围国块属开总拟据数时机构标测点热疗码礼称签签类经纬级细终"
+    "结维编网胜腾范虚计订讯设说质购车轨轻边达还钟铁销镇闲间险风饮干状态营记关闭注种园层图识桥",
+)
 
 TABLE_NAMES = {
     "pois": Message("the POI table"),
@@ -49,10 +56,15 @@ def listing(names: Iterable[object], most: int = 15) -> Message:
     return Message("{names}", names=shown)
 
 
+def simplified(name: str) -> str:
+    """Write a header such as 經度 in simplified characters. Only words that the readers know are covered."""
+    return name.translate(SIMPLIFIED).replace("座标", "坐标")
+
+
 def words(name: object) -> list[str]:
     """Split a header into lower-case words: "WGS84_bigType" gives wgs, 84, big and type."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", str(name)))
-    return re.findall(r"[a-z]+|\d+|[^\W\da-z_]+", spaced.lower())
+    return re.findall(r"[a-z]+|\d+|[^\W\da-z_]+", simplified(spaced.lower()))
 
 
 def spelling_key(name: str) -> str:

@@ -15,8 +15,9 @@ from urbanzones.city import City, coordinates
 from urbanzones.errors import InputError, MissingInputError
 from urbanzones.io.columns import source_name
 from urbanzones.io.formats.checks import check_file
+from urbanzones.io.formats.notes import notes_of
 from urbanzones.io.formats.tables import Source, describe, is_extract
-from urbanzones.io.georeference.alignment import aligned, check_roads_datum, datum_notes
+from urbanzones.io.georeference.alignment import aligned, datum_notes
 from urbanzones.io.georeference.crs import (
     are_degrees,
     bounds_in,
@@ -82,29 +83,31 @@ def load_city(
     lines, inspection = (city.roads, city.inspection) if city else (None, None)
     if roads is not None:
         lines = read_roads(roads, options, area=surroundings)
-    datum = "wgs84"
+        notes += notes_of(lines)
+        if is_extract(roads):
+            del lines.attrs["datum"]  # see `may_be_offset`
+    notes += notes_of(outline)
+    choice = None
     if pois is not None:
         crs = city.crs if city else None if own_zones is None else metric_crs(own_zones)
         overlaid = overlaid or given is not None or city is not None
         read = partial(read_pois, pois, roads=lines, options=options, crs=crs, overlaid=overlaid)
         points, found = read(area=area)
-        datum = found.datum
-        if datum == "wgs84" and found.datum_choice.by_roads and lines is not None:
-            check_roads_datum(found.source, lines, (own_zones, outline))
+        choice = found.datum_choice
     elif city is not None:
         points = city.pois if area is None else _inside(city.pois, area)
     else:
         raise MissingInputError("There are no POIs. Give {pois}, or an OSM extract.", pois=Setting("pois"))
 
-    first_outline, own_roads = outline, roads is not None and not is_extract(roads)
-    lines, own_zones, outline = aligned(points, datum, lines, own_zones, outline, own_roads=own_roads)
+    first_outline = outline
+    lines, own_zones, outline = aligned(points, choice, lines, own_zones, outline)
     if pois is not None and outline is not None and outline is not first_outline and crop:
         points, found = read(area=_area(outline))
     given = own_zones if outline is None else outline
     if pois is not None:
         notes, inspection = notes + found.notes, found.to_dict()
     for layer in (None if roads is None else lines, own_zones, outline):
-        notes += () if layer is None else datum_notes(layer, datum)
+        notes += () if layer is None else datum_notes(layer, choice.datum if choice else "wgs84")
     crs = points.crs
     pois_name = (
         Message("The POIs of {city}", city=city.name) if city and pois is None else describe(pois, "pois")
@@ -127,6 +130,7 @@ def load_city(
         study_area = footprint(coordinates(points))
     if lines is not None:
         lines = _roads_of(points, pois_name, lines, study_area if crop else None)
+        lines.attrs.pop("datum", None)  # settled, so that later layers are checked against these roads
 
     city = city or City(_name(pois), points, study_area)
     return replace(
@@ -146,9 +150,11 @@ def load_snapshot(source: Source, city: City, options: ReadOptions = DEFAULTS) -
     area = _surroundings(gpd.GeoSeries([city.boundary], crs=city.crs))
     read = partial(read_pois, source, roads=city.roads, area=area, crs=city.crs, overlaid=True)
     pois = None
-    if options.datum and city.roads is not None:
-        with suppress(InputError):  # the user's datum is meant for the first file, so try the roads first
-            pois, _ = read(options=replace(options, datum=None))
+    if options.datum:
+        # The user's datum is meant for the first file, so this file's own evidence comes first.
+        with suppress(InputError):
+            pois, found = read(options=replace(options, datum=None))
+            pois = pois if city.roads is not None or found.datum_choice.stated else None
     if pois is None:
         pois, _ = read(options=options)
 

@@ -58,10 +58,11 @@ def test_roads_settle_the_datum_of_geojson_that_claims_wgs84(tmp_path, datum):
     assert_same(load_city(pois=tmp_path / "a.geojson", roads=roads).pois, table)
 
 
-def test_roads_outweigh_a_wrong_header_but_not_the_user():
+def test_the_user_decides_between_a_header_and_roads_that_contradict_it():
     table, roads = street_town()
     wrong = shifted(table, "gcj02").rename(columns={"lon": "lon_wgs84", "lat": "lat_wgs84"})
-    assert inspect(wrong, roads=roads).datum == "gcj02"
+    with pytest.raises(InputError, match=r"says WGS84, but the median distance.*--datum"):
+        inspect(wrong, roads=roads)
     assert inspect(wrong, roads=roads, options=ReadOptions(datum="bd09")).datum == "bd09"
 
 

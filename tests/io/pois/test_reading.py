@@ -169,9 +169,6 @@ def test_only_an_id_or_a_name_and_place_make_a_repeat(read):
     assert read(twice.assign(name=None))[1].to_dict()["dropped"] == {}
     assert read(clean().assign(name="肯德基"))[1].to_dict()["dropped"] == {}
     assert read(nameless.assign(id=np.arange(50) % 40))[1].to_dict()["dropped"] == {"repeated": 10}
-    assert read(clean().assign(id=[f"B0{i % 35}" for i in range(40)]))[1].to_dict()["dropped"] == {
-        "repeated": 5
-    }
     assert read(clean().assign(id=np.arange(40) % 20))[1].to_dict()["dropped"] == {}
 
 

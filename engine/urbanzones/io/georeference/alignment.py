@@ -9,9 +9,9 @@ import shapely
 from urbanzones.io.columns import source_name
 from urbanzones.io.georeference import datums
 from urbanzones.io.georeference.crs import WGS84, some_vertices, transform
-from urbanzones.io.georeference.datum_choice import ask_for_datum
+from urbanzones.io.georeference.datum_choice import DatumChoice, may_be_offset
 from urbanzones.io.options import DATUMS
-from urbanzones.messages import Message, Text
+from urbanzones.messages import Message
 
 FEWEST_BLOCKS = 20  # fewer polygons are too few to detect a datum; a rule of thumb
 # Values of `closer` for `datum_by_roads`, by rule of thumb. They are stricter than for POIs, because the
@@ -23,21 +23,21 @@ Layer: TypeAlias = gpd.GeoDataFrame | None
 
 
 def aligned(
-    pois: gpd.GeoDataFrame, datum: str, roads: Layer, zones: Layer, outline: Layer, *, own_roads: bool
+    pois: gpd.GeoDataFrame, choice: DatumChoice | None, roads: Layer, zones: Layer, outline: Layer
 ) -> tuple[Layer, Layer, Layer]:
-    """Convert the roads, zones and boundary to WGS84. The POIs came in `datum`, and are already converted.
+    """Convert the roads, zones and boundary to WGS84. The POIs are already converted, as `choice` says.
 
     A layer whose datum cannot be detected takes that of the POIs, if another layer proved to share it.
     """
+    datum = choice.datum if choice else "wgs84"
     lonlat, offset, shared = _lonlat(pois), datum != "wgs84", False
     if not datums.region(lonlat):
         return roads, zones, outline
-    if roads is not None and own_roads:
-        named = datums.file_datum(roads)
-        if not named and (offset or roads.attrs["datum"] is None):
+    if roads is not None:
+        if may_be_offset(roads) and not (choice and choice.by_roads):
             found = datums.datum_by_roads(lonlat, roads, convert=datums.from_wgs84)[0]
             roads = converted(roads, found) if found else roads
-        shared = offset and roads.attrs["datum"] == datum
+        shared = offset and roads.attrs.get("datum") == datum
     if zones is not None and zones.attrs["datum"] is None:
         found = polygons_datum(zones, roads, pois if offset else None)
         zones = converted(zones, found or (datum if shared else None))
@@ -45,25 +45,6 @@ def aligned(
     if outline is not None and outline.attrs["datum"] is None and shared:
         outline = converted(outline, datum)
     return roads, zones, outline
-
-
-def check_roads_datum(name: Text, roads: gpd.GeoDataFrame, polygons: tuple[Layer, ...]) -> None:
-    """Ask for the datum if the POIs fit roads of unknown datum and a polygon layer is offset.
-
-    The POIs and the roads may then both be offset too.
-    """
-    if roads.attrs.get("datum", "wgs84") is not None:
-        return
-    for layer in polygons:
-        if layer is not None and (datum := layer.attrs["datum"]) in ("gcj02", "bd09"):
-            raise ask_for_datum(
-                Message(
-                    "{file} fits its roads, but neither says its datum, and {other} is in {datum}.",
-                    file=name,
-                    other=source_name(layer),
-                    datum=DATUMS[datum],
-                )
-            )
 
 
 def polygons_datum(

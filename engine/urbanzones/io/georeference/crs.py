@@ -14,6 +14,12 @@ from urbanzones.io.options import ReadOptions
 from urbanzones.messages import Message, Setting, Text
 
 WGS84 = "EPSG:4326"
+WEB_MERCATOR = "EPSG:3857"
+# Mercator on Clarke's ellipsoid of 1866. In China it is within 1 cm of the polynomials of Baidu's map client.
+BAIDU_MERCATOR = CRS.from_json_dict(
+    CRS(proj="merc", ellps="clrk66").to_json_dict() | {"name": "Baidu Mercator"}
+)
+CHINA_IN_MERCATOR = shapely.box(8.1e6, 1.7e6, 15.1e6, 7.2e6)
 SCALE_TOLERANCE = 0.01  # a CRS is kept if its scale error at the city is smaller; a round number
 
 
@@ -60,8 +66,13 @@ def are_degrees(xy: np.ndarray) -> bool:
     return not len(xy) or bool((np.abs(xy) <= 180).all(axis=1).mean() > 0.5)
 
 
-def source_crs(xy: np.ndarray, stated: CRS | None, name: Text, options: ReadOptions) -> CRS:
-    """Return the stated CRS if the coordinates fit it, or else the user's CRS, or else WGS84 for degrees."""
+def source_crs(
+    xy: np.ndarray, stated: CRS | None, name: Text, options: ReadOptions, datum: str | None = None
+) -> CRS:
+    """Return the stated CRS if the coordinates fit it, or else the user's CRS, or else WGS84 for degrees.
+
+    Mercator metres in China are Baidu's if the `datum` that the file names, or else the user's, is BD-09.
+    """
     degrees = are_degrees(xy)
     if stated is not None and (stated.is_projected or (stated.is_geographic and degrees)):
         return stated
@@ -71,11 +82,27 @@ def source_crs(xy: np.ndarray, stated: CRS | None, name: Text, options: ReadOpti
         raise InputError(
             "{given} is not a known CRS. Give one like EPSG:32649.", given=Setting("crs", options.crs)
         ) from error
-    if given is not None and (given.is_geographic if degrees else given.is_projected):
-        return given
     if degrees:
-        return CRS(WGS84)
+        return given if given is not None and given.is_geographic else CRS(WGS84)
     x, y = np.nanmedian(xy, axis=0)
+    if shapely.contains_xy(CHINA_IN_MERCATOR, x, y) and (given is None or given == WEB_MERCATOR):
+        if (datum := datum or options.datum) == "bd09":
+            return BAIDU_MERCATOR
+        if not (given and datum):
+            raise InputError(
+                "{file}: coordinates such as {x:.0f}, {y:.0f} may be in Baidu Mercator or in Web Mercator, "
+                "which differ by about 20 km. Give {baidu} for Baidu's, {web} with {wgs84} or gcj02 for "
+                "Web Mercator, or another {crs}.",
+                file=name,
+                x=x,
+                y=y,
+                baidu=Setting("datum", "bd09"),
+                web=Setting("crs", WEB_MERCATOR),
+                wgs84=Setting("datum", "wgs84"),
+                crs=Setting("crs"),
+            )
+    if given is not None and given.is_projected:
+        return given
     raise InputError(
         "{file}: coordinates such as {x:.0f}, {y:.0f} are not degrees, and no projected CRS is stated. "
         "Give it with {crs}, such as EPSG:32649.",

@@ -18,18 +18,20 @@ from urbanzones.messages import Message, Setting, Text
 class DatumChoice:
     datum: str
     reason: Message
+    stated: bool = False
+    """Whether the file itself names the datum."""
     by_roads: bool = False
     """Whether the distance to the roads decided."""
     doubtful: bool = False
-    """Whether the datum was assumed, or differs from the one that the file suggests."""
+    """Whether the datum was assumed, or differs from the one that the file's layout suggests."""
 
 
-def ask_for_datum(problem: Message) -> InputError:
-    return InputError(
-        "{problem} Give {datum} gcj02 (AMap, Tencent), bd09 (Baidu) or wgs84.",
-        problem=problem,
-        datum=Setting("datum"),
-    )
+def may_be_offset(roads: gpd.GeoDataFrame) -> bool:
+    """Whether roads come from a file that names no datum. Columns such as `fclass` survive a conversion.
+
+    Roads without `attrs["datum"]` are settled: they are an extract's, or already a city's.
+    """
+    return roads.attrs.get("datum", "settled") in (None, "wgs84") and not datums.file_datum(roads)
 
 
 def choose_datum(
@@ -51,12 +53,17 @@ def choose_datum(
         points = gpd.GeoSeries(shapely.points(lonlat), crs=WGS84)
         check_overlap(points, name, roads, source_name(roads, Message("the roads")))
         datum, why = datums.datum_by_roads(lonlat, roads)
-        # If offset POIs already fit roads of unknown origin, those roads are offset too.
-        both_offset = datum == "wgs84" and hint and roads.attrs.get("datum", "wgs84") is None
-        if datum and not both_offset:
-            if hint and hint.datum != datum:
-                why = Message("{why}, though the file suggests {datum}", why=why, datum=DATUMS[hint.datum])
-                return DatumChoice(datum, why, by_roads=True, doubtful=True)
+        if hint and hint.stated:
+            # If offset POIs fit the roads as they stand, the roads are offset too.
+            if datum not in (None, hint.datum) and not (datum == "wgs84" and may_be_offset(roads)):
+                why = Message("the file says {datum}, but {why}", datum=DATUMS[hint.datum], why=why)
+                raise _unclear(name, why)
+        elif datum == "wgs84" and roads.attrs.get("datum", "wgs84") is None:
+            why = Message("it fits the roads, but neither says its datum, so both may be offset")
+        elif datum and hint and hint.datum != datum:
+            why = Message("{why}, though the file suggests {datum}", why=why, datum=DATUMS[hint.datum])
+            return DatumChoice(datum, why, by_roads=True, doubtful=True)
+        elif datum:
             return DatumChoice(datum, why, by_roads=True)
     if hint:
         return hint
@@ -64,10 +71,14 @@ def choose_datum(
         return DatumChoice("wgs84", Message("local data use it here"))
     if roads is None and not overlaid:
         return DatumChoice("wgs84", Message("assumed: {why}", why=why), doubtful=True)
-    raise ask_for_datum(
-        Message(
-            "{file}: the datum is unclear ({why}), and a wrong one moves POIs by hundreds of metres.",
-            file=name,
-            why=why,
-        )
+    raise _unclear(name, why)
+
+
+def _unclear(name: Text, why: Message) -> InputError:
+    return InputError(
+        "{file}: the datum is unclear ({why}), and a wrong one moves POIs by hundreds of metres. "
+        "Give {datum} gcj02 (AMap, Tencent), bd09 (Baidu) or wgs84.",
+        file=name,
+        why=why,
+        datum=Setting("datum"),
     )

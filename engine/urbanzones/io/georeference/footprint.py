@@ -2,23 +2,39 @@
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from scipy import ndimage
 
+from urbanzones.io.georeference.places import CELL, FAR, LEAST_SHARE, linked_groups
 from urbanzones.io.georeference.shapes import single_lines
 from urbanzones.messages import Message
 
 # The sizes in this module are rules of thumb.
 MARGIN = 2_000  # metres around the study area in which roads are kept, so that paths may leave and return
-FAR = 150_000  # metres from the middle of the POIs within which no POI is dropped as an outlier
 CELLS_ACROSS = 200  # the width of the raster on which the outline is drawn
-LEAST_SHARE = 0.02  # a detached cluster needs this share of the POIs to belong to the study area
+REGION = 1_000e6  # square metres; a larger outline is split into towns if it is mostly empty
+MOSTLY_EMPTY = 250_000  # square metres for each POI
+TOWN_CELL, TOWN_GAP = 1_000, 3_000  # metres
+SMALLEST_TOWN = 10  # POIs
 
 OUTSIDE = Message("outside the study area")
 OUTLYING = Message("far from the other POIs")
 
 
 def footprint(xy: np.ndarray) -> shapely.Geometry:
+    """One outline around the points, or one around each town where the land between towns is empty."""
+    whole = _outline(xy)
+    if whole.area < max(REGION, MOSTLY_EMPTY * len(xy)):
+        return whole
+    groups = pd.DataFrame(xy).groupby(linked_groups(xy, TOWN_CELL, TOWN_GAP))
+    least = max(SMALLEST_TOWN, len(xy) / 2_000)
+    towns = [points.to_numpy() for town, points in groups if town >= 0 and len(points) >= least]
+    # In scattered countryside there are no towns to prefer.
+    return shapely.union_all(list(map(_outline, towns))) if sum(map(len, towns)) > len(xy) / 2 else whole
+
+
+def _outline(xy: np.ndarray) -> shapely.Geometry:
     """A smooth outline around the points, without outliers and without holes.
 
     It is a morphological closing: gaps and bays narrower than about a third of the city's width are
@@ -56,8 +72,8 @@ def _connected(xy: np.ndarray, link: float) -> np.ndarray:
 
 def outliers(xy: np.ndarray) -> np.ndarray:
     """Mark the points far beyond the rest, such as an address that was geocoded to another province."""
-    distance = np.nan_to_num(np.hypot(*(xy - np.median(xy, axis=0)).T), nan=np.inf, posinf=np.inf)
-    return ~(distance <= max(FAR, 5 * np.quantile(distance[np.isfinite(distance)], 0.8, method="lower")))
+    place = linked_groups(xy, CELL, FAR)
+    return place != np.bincount(place + 1)[1:].argmax()
 
 
 def crop_roads(roads: gpd.GeoDataFrame, area: shapely.Geometry) -> gpd.GeoDataFrame:

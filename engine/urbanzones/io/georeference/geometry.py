@@ -1,4 +1,4 @@
-"""Reading positions from a table's geometry, two columns of coordinates, a column of pairs, or WKT."""
+"""Reading positions from a table's geometry, two columns of coordinates, a column of pairs, or shapes."""
 
 from dataclasses import dataclass
 
@@ -9,23 +9,20 @@ import shapely
 from pyproj import CRS
 
 from urbanzones.errors import InputError
-from urbanzones.io.columns import numbers, sample, source_name, text
-from urbanzones.io.georeference.crs import WGS84, northing_first, some_vertices, source_crs, transform
-from urbanzones.io.georeference.datums import file_datum, moved, named_datum, shapes_to_wgs84, to_wgs84
-from urbanzones.io.georeference.position_columns import (
-    AXES,
-    HEX_WKB,
-    PAIR,
-    WKT,
-    axis_pairs,
-    position_columns,
-    read_axis,
-    share_matching,
+from urbanzones.io.columns import simplified, source_name
+from urbanzones.io.georeference.crs import (
+    BAIDU_MERCATOR,
+    WGS84,
+    northing_first,
+    some_vertices,
+    source_crs,
+    transform,
 )
+from urbanzones.io.georeference.datums import file_datum, moved, named_datum, shapes_to_wgs84, to_wgs84
+from urbanzones.io.georeference.notation import read_axis, read_pairs, read_shapes
+from urbanzones.io.georeference.position_columns import AXES, axis_pairs, position_columns
 from urbanzones.io.options import DEFAULTS, ReadOptions
 from urbanzones.messages import Column, Message
-
-SRID = r"^SRID=(\d+);"
 
 
 @dataclass(frozen=True)
@@ -56,8 +53,9 @@ def locate(table: pd.DataFrame, options: ReadOptions = DEFAULTS) -> gpd.GeoDataF
         points = np.where(np.isfinite(xy).all(axis=1), shapely.points(xy), np.array(None))
         shapes = gpd.GeoSeries(points, index=table.index, crs=found.crs)
     else:
-        crs = source_crs(some_vertices(shapes), shapes.crs, source_name(table), options)
-        datum = file_datum(table) or _datav_datum(table, shapes)
+        datum = named_datum(columns["location"]) or file_datum(table) or _datav_datum(table, shapes)
+        crs = source_crs(some_vertices(shapes), shapes.crs, source_name(table), options, datum)
+        datum = "bd09" if crs is BAIDU_MERCATOR else datum
         shapes = shapes_to_wgs84(shapes.set_crs(crs, allow_override=True), datum)
     located = gpd.GeoDataFrame(pd.DataFrame(table).drop(columns="geometry", errors="ignore"), geometry=shapes)
     located.attrs = {**table.attrs, "datum": datum}
@@ -70,14 +68,9 @@ def _datav_datum(table: pd.DataFrame, shapes: gpd.GeoSeries) -> str | None:
         return None
     if "centroid" not in table:
         return "gcj02"
-    given, actual = _pairs(table["centroid"]), _points_on(shapely.centroid(shapes))
+    given, actual = read_pairs(table["centroid"])[0], _points_on(shapely.centroid(shapes))
     as_given, converted = (np.nansum(np.hypot(*(xy - actual).T)) for xy in (given, to_wgs84(given, "gcj02")))
     return "wgs84" if converted < as_given / 2 else "gcj02"
-
-
-def _pairs(cells: pd.Series) -> np.ndarray:
-    halves = text(cells).str.extract(PAIR)
-    return np.column_stack([numbers(halves[half]) for half in halves])
 
 
 def find_positions(
@@ -88,28 +81,28 @@ def find_positions(
     `near` is another layer of the same city, which decides the order of a pair such as "60.17,24.94".
     """
     columns, name = position_columns(table, options, shapes_first=False), source_name(table)
-    stated = None
+    stated, ordered = None, True
     why = Message("named by the user") if options.columns else Message("recognised by name and values")
     if (shapes := _shapes(table, columns)) is not None:
         xy, stated, why = _points_on(shapes), shapes.crs, Message("the layer's geometry")
     elif "lon" in columns:
         xy = np.column_stack([read_axis(table[columns[axis]]) for axis in AXES])
     else:
-        xy = _pairs(table[columns["location"]])
+        xy, ordered = read_pairs(table[columns["location"]])
     some = xy[:: len(xy) // 5000 + 1]
     some = some[np.isfinite(some).all(axis=1)]
-    crs = source_crs(some, stated, name, options)
+    datum = next(filter(None, map(named_datum, columns.values())), None) or file_datum(table)
+    crs = source_crs(some, stated, name, options, datum)
     if len(some) and crs.is_geographic:
         first, second = np.median(some, axis=0)
-        in_doubt = shapes is None and "location" in columns and max(abs(first), abs(second)) <= 90
+        in_doubt = not ordered and max(abs(first), abs(second)) <= 90
         if abs(second) > 90 or (in_doubt and _lat_first(table, columns, (first, second), options, near)):
             xy, why = xy[:, ::-1], Message("{why}; latitude comes first", why=why)
     elif len(some) and shapes is None and northing_first(np.median(some, axis=0), crs):
         xy, why = xy[:, ::-1], Message("{why}; the northing comes first", why=why)
-    datum = next(filter(None, map(named_datum, columns.values())), None)
     if isinstance(table, gpd.GeoDataFrame) and shapes is not None and crs.is_geographic:
-        datum = _datum_of_copy(table.head(200), xy[:200])
-    return Positions(xy, crs, columns, datum or file_datum(table), why)
+        datum = _datum_of_copy(table.head(200), xy[:200]) or datum
+    return Positions(xy, crs, columns, "bd09" if crs is BAIDU_MERCATOR else datum, why)
 
 
 def _datum_of_copy(table: pd.DataFrame, xy: np.ndarray) -> str | None:
@@ -132,22 +125,7 @@ def _points_on(shapes: gpd.GeoSeries) -> np.ndarray:
 
 
 def _shapes(table: pd.DataFrame, columns: dict[str, str]) -> gpd.GeoSeries | None:
-    """Read the chosen column as geometry if it holds shapes, WKB or WKT, or else return None."""
-    if "location" not in columns:
-        return None
-    values = table[columns["location"]]
-    if values.dtype == "geometry":
-        return gpd.GeoSeries(values)
-    if set(map(type, sample(values))) == {bytes} or share_matching(values, HEX_WKB) > 0.5:
-        shapes = shapely.from_wkb(values.to_numpy(object, na_value=None), on_invalid="ignore")
-        srid = shapely.get_srid(shapes).max()
-    elif share_matching(values, WKT) > 0.5:
-        cells = text(values).str.replace(SRID, "", regex=True)
-        shapes = shapely.from_wkt(cells.to_numpy(object, na_value=None), on_invalid="ignore")
-        srid = numbers(text(sample(values)).str.extract(SRID)[0]).max()
-    else:
-        return None
-    return gpd.GeoSeries(shapes, index=table.index, crs=int(srid) if srid > 0 else None)
+    return read_shapes(table[columns["location"]]) if "location" in columns else None
 
 
 def _lat_first(
@@ -161,7 +139,7 @@ def _lat_first(
     column = columns["location"]
     if options.column("location") or options.column("latlon"):
         return not options.column("location")
-    header = column.lower()
+    header = simplified(column.lower())
     lon_at, lat_at = (max(header.find(name) for name in AXES[axis][:5]) for axis in AXES)
     if min(lon_at, lat_at) >= 0:
         return lat_at < lon_at

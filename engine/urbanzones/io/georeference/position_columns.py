@@ -6,27 +6,17 @@ from collections.abc import Iterator
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
 
 from urbanzones.errors import InputError
-from urbanzones.io.columns import (
-    NUMBER,
-    affix,
-    given_column,
-    listing,
-    numbers,
-    sample,
-    source_name,
-    text,
-    words,
-)
+from urbanzones.io.columns import affix, given_column, listing, sample, simplified, source_name, text, words
 from urbanzones.io.georeference.datums import named_datum
+from urbanzones.io.georeference.notation import holds_pairs, holds_shapes, read_axis
 from urbanzones.io.options import ReadOptions
-from urbanzones.messages import Column
+from urbanzones.messages import Column, Message
 
 AXES = {
-    "lon": ("longitude", "lon", "lng", "long", "经度", "經度", "东经", "jd", "jingdu", "easting", "x"),
-    "lat": ("latitude", "lat", "纬度", "緯度", "维度", "北纬", "wd", "weidu", "northing", "y"),
+    "lon": ("longitude", "lon", "lng", "long", "经度", "东经", "jd", "jingdu", "easting", "x"),
+    "lat": ("latitude", "lat", "纬度", "维度", "北纬", "wd", "weidu", "northing", "y"),
 }
 GLUED = re.compile(r"(?i)^(?:gps|gd|point|poi|location)|^[seod](?=lon|lng|lat)|wgs|gcj|bd|coord(?:inate)?s?")
 """Words that headers join to an axis's name without a space, as in `wgslng` and `xcoord`."""
@@ -36,13 +26,7 @@ OTHER_POSITIONS = (
     "navi", "bbox", "min", "max", "中心", "网格", "区", "街道", "入口",
 )  # fmt: skip
 TRIP_END = r"\b(end|dest|drop ?off|return|arriv)|^([ed]|to)(\b|lon|lng|lat|time)|结束|下车|还车|到达|终点"
-PAIR = rf"^[\[(]?\s*(?P<first>{NUMBER})\s*[,，;| ]\s*(?P<second>{NUMBER})\s*[\])]?$"
-WKT = r"(?i)(SRID=\d+;)?(MULTI)?(POINT|LINESTRING|POLYGON)\s*Z?M?\s*\("
-HEX_WKB = r"(?i)010[1-7]0000[02]0[0-9a-f]{32,}$"
-SEXAGESIMAL = (
-    r"^(?P<before>[NSEW-])?\s*(?P<degrees>\d+(?:\.\d+)?)\s*[°度]?\s*(?:(?P<minutes>\d+(?:\.\d+)?)\s*['′分])?"
-    r"\s*(?:(?P<seconds>\d+(?:\.\d+)?)\s*(?:[\"″秒]|''))?\s*(?P<after>[NSEW])?$"
-)
+POSITION_WORDS = r"\b(geo(m|metry|json|hash)?|wk[tb]|coord\w*|location|position|lat ?lo?ng?)\b|坐标|经纬"
 
 
 def is_trip_end(column: str) -> bool:
@@ -52,11 +36,6 @@ def is_trip_end(column: str) -> bool:
 def has_positions(table: pd.DataFrame) -> bool:
     """Whether `locate` would find geometry or coordinates."""
     return isinstance(table, gpd.GeoDataFrame) or next(_candidates(table), None) is not None
-
-
-def share_matching(values: pd.Series, pattern: str) -> float:
-    cells = sample(values, 200)
-    return text(cells).str.match(pattern).mean() if set(map(type, cells)) <= {str, shapely.Point} else 0
 
 
 def position_columns(table: pd.DataFrame, options: ReadOptions, *, shapes_first: bool) -> dict[str, str]:
@@ -75,15 +54,7 @@ def position_columns(table: pd.DataFrame, options: ReadOptions, *, shapes_first:
         if given[axis]:
             candidates = [found for found in candidates if found.get(axis) == given[axis]]
     if not candidates:
-        raise InputError(
-            "{file} has no coordinates; its columns are: {columns}. "
-            "Name them with {lon} and {lat}, or {both}.",
-            file=source_name(table),
-            columns=listing(table.columns),
-            lon=Column("lon"),
-            lat=Column("lat"),
-            both=Column("location"),
-        )
+        raise _no_positions(table)
     # The centre of a row's zone is recognised by its header, or because it repeats from row to row.
     some = table.iloc[:: len(table) // 2000 + 1]
     variety = [len(some[list(found.values())].dropna().drop_duplicates()) for found in candidates]
@@ -91,10 +62,45 @@ def position_columns(table: pd.DataFrame, options: ReadOptions, *, shapes_first:
     def rank(i: int) -> tuple[bool, ...]:
         header, *_ = candidates[i].values()
         datum = named_datum(header)
-        foreign = any(word in header.lower() for word in OTHER_POSITIONS)
+        foreign = any(word in simplified(header.lower()) for word in OTHER_POSITIONS)
         return is_trip_end(header), variety[i] < 0.9 * max(variety), foreign, datum != "wgs84", datum is None
 
     return candidates[min(range(len(candidates)), key=rank)]
+
+
+def _no_positions(table: pd.DataFrame) -> InputError:
+    """Say whether the coordinates are unreadable, in columns with unknown names, or really missing."""
+    filled = {column: text(sample(table[column], 50)).dropna() for column in table.columns}
+    filled = {column: cells for column, cells in filled.items() if len(cells)}
+    axes = [name for names in AXES.values() for name in names]
+    unreadable = [
+        column
+        for column, cells in filled.items()
+        if any(affix(column, name) == "" for name in axes)
+        or re.search(POSITION_WORDS, " ".join(words(column)))
+        if np.isnan(read_axis(cells)).mean() > 0.5 and cells.str.contains("[0-9]").any()
+    ]
+    likely = any(cells.str.contains(r"\d[.,]\d{3}|°|^\d{7}$").any() for cells in filled.values())
+    name = source_name(table)
+    if unreadable:
+        problem = Message(
+            "{file}: cells such as '{cell}' in '{column}' cannot be read as degrees or metres.",
+            file=name,
+            cell=listing(filled[unreadable[0]][:1]),
+            column=unreadable[0],
+        )
+    elif likely:
+        problem = Message("{file}: no two headers name a longitude and a latitude.", file=name)
+    else:
+        problem = Message("{file} has no coordinates.", file=name)
+    return InputError(
+        "{problem} Its columns are: {columns}. Name the coordinates with {lon} and {lat}, or {both}.",
+        problem=problem,
+        columns=listing(table.columns),
+        lon=Column("lon"),
+        lat=Column("lat"),
+        both=Column("location"),
+    )
 
 
 def axis_pairs(table: pd.DataFrame) -> list[dict[str, str]]:
@@ -114,11 +120,7 @@ def _candidates(table: pd.DataFrame) -> Iterator[dict[str, str]]:
         if pd.api.types.is_numeric_dtype(values):
             continue
         binary = column.lower() in ("geometry", "geom", "wkb") and set(map(type, sample(values))) == {bytes}
-        if (
-            binary
-            or max(share_matching(values, WKT), share_matching(values, HEX_WKB)) > 0.5
-            or min(share_matching(values, PAIR), share_matching(values, r".*\..*\.")) > 0.5
-        ):
+        if binary or holds_shapes(values) or holds_pairs(values):
             yield {"location": column}
 
 
@@ -135,14 +137,3 @@ def _axis_columns(table: pd.DataFrame, names: tuple[str, ...]) -> dict[str, str]
                     found.setdefault(rest + style, column)
                 break
     return found
-
-
-def read_axis(values: pd.Series) -> np.ndarray:
-    """Read one coordinate, written as a number or as degrees such as 34°15′42.7″N."""
-    result = numbers(values, decimal_comma=True).to_numpy(copy=True)
-    if (odd := np.isnan(result) & values.notna().to_numpy()).any():
-        parts = text(values[odd]).str.extract(SEXAGESIMAL)
-        size = numbers(parts["degrees"]) + numbers(parts["minutes"]).fillna(0) / 60
-        size += numbers(parts["seconds"]).fillna(0) / 3600
-        result[odd] = size.mask(parts[["before", "after"]].isin(["S", "W", "-"]).any(axis=1), -size)
-    return result

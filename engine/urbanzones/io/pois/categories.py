@@ -8,54 +8,55 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from urbanzones.io.columns import find_column, is_numeric, no_column, sample, spelling_key, text, words
+from urbanzones.errors import InputError
+from urbanzones.io.columns import (
+    find_column,
+    is_numeric,
+    no_column,
+    sample,
+    source_name,
+    spelling_key,
+    text,
+    words,
+)
 from urbanzones.io.formats.nested import with_other_tags
 from urbanzones.io.options import ReadOptions
 from urbanzones.io.osm.tags import POI_KEYS, poi_category
-from urbanzones.messages import Message
+from urbanzones.io.pois.cells import FROM_TAGS, LEVELS, split_levels, top_level
+from urbanzones.io.pois.providers import GEOFABRIK_GROUPS
+from urbanzones.messages import Column, Message
 
 FINE = (
-    "小类", "小類", "三级分类", "三级类别", "三级", "细类", "子类",
+    "小类", "三级分类", "三级类别", "三级", "细类", "子类",
     "small_type", "sub_type", "sub_category", "fine_category", "level3", "type3", "category3", "cat3",
     "class3", "sub_class", "minor_category", "third_type", "third_category",
     "类别3", "类型3", "分类3", "xiaolei",
 )  # fmt: skip
 MIDDLE = (
-    "中类", "中類", "二级分类", "二级类别", "二级",
+    "中类", "二级分类", "二级类别", "二级",
     "mid_type", "middle_type", "mid_category", "level2", "type2", "category2", "cat2", "class2", "second_tag",
     "second_type", "second_category", "类别2", "类型2", "分类2", "zhonglei",
 )  # fmt: skip
 COARSE = (
-    "group", "大类", "大類", "一级分类", "一级类别", "一级",
+    "group", "大类", "一级分类", "一级类别", "一级",
     "big_type", "base_type", "main_type", "main_category", "top_category", "big_category", "major_category",
     "level1", "type1", "category1", "cat1", "class1", "first_tag", "first_type", "first_category",
     "类别1", "类型1", "分类1", "dalei",
 )  # fmt: skip
-ANY_LEVEL = (
+# A header of the first kind settles which column holds the categories. The others are only likely.
+DEFINITE = (
     "taxonomy.hierarchy", "categories.primary", "categories.main", "fsq_category_labels", "detail_info.tag",
-    "category", "categories", "category_name", "poi_type", "type", "types", "fclass", "tag", "std_tag",
-    "classified_poi_tag", "类别", "类型", "分类", "類別", "類型", "行业", "标签", "class", "kind",
+    "category", "categories", "category_name", "primary_category", "poi_type", "primary_type", "fclass",
 )  # fmt: skip
+LIKELY = (
+    "type", "types", "tag", "std_tag", "classified_poi_tag", "类别", "类型", "分类", "行业", "标签", "class",
+    "kind",
+)  # fmt: skip
+ANY_LEVEL = DEFINITE + LIKELY
 CODES = ("typecode", "new_type", "类型编码", "分类编码", "类别编码", "类型代码", "分类代码", "类别代码")
-NOT_CATEGORIES = r"(?i)(osm|geom\w*|element|coord\w*|biz|object)[ _.]?type|坐标"
+NOT_CATEGORIES = r"(osm|geom\w*|element|coord\w*|biz|object)type|坐标"
 CODED = r"(\b(ids?|code)|代码|编码|编号)$"
-
-AMAP_GROUPS = {
-    "01": "汽车服务", "02": "汽车销售", "03": "汽车维修", "04": "摩托车服务", "05": "餐饮服务",
-    "06": "购物服务", "07": "生活服务", "08": "体育休闲服务", "09": "医疗保健服务", "10": "住宿服务",
-    "11": "风景名胜", "12": "商务住宅", "13": "政府机构及社会团体", "14": "科教文化服务",
-    "15": "交通设施服务", "16": "金融保险服务", "17": "公司企业", "18": "道路附属设施",
-    "19": "地名地址信息", "20": "公共设施", "22": "事件活动", "97": "室内设施", "98": "虚拟数据",
-    "99": "通行设施",
-}  # fmt: skip
-# The hundreds of the `code` in Geofabrik's POI layers.
-GEOFABRIK_GROUPS = {
-    "20": "public", "21": "health", "22": "leisure", "23": "catering", "24": "accommodation",
-    "25": "shopping", "26": "money", "27": "tourism", "29": "miscellaneous",
-}  # fmt: skip
-AMAP_CODE = r"\d{5,6}(\|.*)?"
-LEVELS = r"\s*[;；>:：]\s*"  # what separates the levels of a hierarchy in one cell
-FROM_TAGS = Message("OpenStreetMap tags")
+TAG_VALUE = r"[a-z][a-z_:;-]{2,}[0-9]?$"  # how OpenStreetMap writes the value of a key, such as fast_food
 
 
 @dataclass(frozen=True)
@@ -72,23 +73,30 @@ def find_categories(table: pd.DataFrame, options: ReadOptions, *, fallback: str 
     """Read the categories. `fallback` is the category of a table that has no such column."""
     table = with_other_tags(table, POI_KEYS)
     fine, coarse = _category_columns(table, options)
-    tags = [key for key in POI_KEYS if key in table and table[key].notna().any()]
-    tagged = tags and (fine is None or table[tags].notna().any(axis=1).mean() > 0.5)
-    if tagged and not options.column("category") and fine not in ("category", "fclass"):
+    if not options.column("category") and (tags := _tag_columns(table, fine)):
         return _from_tags(table, tags)
     if fine is None:
         if not fallback:
             raise no_column(table, "category")
         named = pd.Series(fallback, index=table.index, dtype="str")
         return Categories(named, named, {}, Message("each file's name, as there is no category column"))
+    if not options.column("category") and (rival := _rival(table, fine, coarse)):
+        raise InputError(
+            "{file}: either '{first}' or '{second}' could hold the categories. Choose with {one} or {other}.",
+            file=source_name(table),
+            first=fine,
+            second=rival,
+            one=Column("category", fine),
+            other=Column("category", rival),
+        )
 
     # The work is done once for each distinct pair of cells.
     used = list(dict.fromkeys([fine, coarse or fine]))
     rows = table.groupby(used, dropna=False, sort=False, observed=True).ngroup().to_numpy()
     distinct = table[used].iloc[np.unique(rows, return_index=True)[1]].reset_index(drop=True)
-    group, category, why = _levels(text(distinct[fine]), fine)
+    group, category, why = split_levels(text(distinct[fine]), fine)
     if coarse:
-        given = _first(text(distinct[coarse]))
+        given = top_level(text(distinct[coarse]))
         if fine == "fclass" and coarse == "code":
             given = given.str[:2].map(GEOFABRIK_GROUPS)
         group = given.where(given.notna(), group).astype("str")
@@ -141,11 +149,53 @@ def qualified(group: pd.Series, category: pd.Series) -> pd.Series:
     return pd.Series(names.take(rows), index=category.index)
 
 
+def _tag_columns(table: pd.DataFrame, fine: str | None) -> list[str]:
+    """Return the columns of OpenStreetMap tags, unless the column `fine` is the better source."""
+    cells = {key: text(sample(table[key])).dropna() for key in POI_KEYS if key in table}
+    tags = [key for key, values in cells.items() if values.str.match(TAG_VALUE).mean() > 0.5]
+    if fine is None:
+        return [key for key in cells if key in tags or (key == "amenity" and len(cells[key]))]
+    if fine in ("category", "fclass"):
+        return []
+    # Beside a full column of categories, `building` only describes the building that a POI is in.
+    telling = [key for key in tags if key != "building"] if table[fine].notna().mean() > 0.5 else tags
+    return tags if table[telling].notna().any(axis=1).mean() > 0.5 else []
+
+
+def _rival(table: pd.DataFrame, fine: str, coarse: str | None) -> str | None:
+    """Find a column that is as likely as `fine` to hold the categories, and sorts the rows another way."""
+    if find_column(table[[fine]], "", FINE + MIDDLE + COARSE) or _is_named(table, fine, DEFINITE + CODES):
+        return None
+    some = table.iloc[:: len(table) // 5000 + 1]
+    if text(some[fine]).str.contains(LEVELS).mean() > 0.5:  # only categories come as a hierarchy
+        return None
+    names, affixes = (LIKELY, False) if _is_named(table, fine, LIKELY) else (ANY_LEVEL, True)
+    taken = [fine, coarse, *_other_types(table), *_coded(table)]
+    while other := find_column(some, "", names, check=_are_words, affixes=affixes, exclude=taken):
+        pairs = pd.DataFrame({column: text(some[column]) for column in (fine, other)}).dropna()
+        counts, combined = pairs.nunique(), len(pairs.drop_duplicates())
+        if len(pairs) > len(some) / 2 and counts.min() > 1 and counts.max() < 0.8 * combined:
+            return other
+        taken.append(other)
+    return None
+
+
+def _is_named(table: pd.DataFrame, column: str, names: tuple[str, ...]) -> bool:
+    return find_column(table[[column]], "", names, affixes=False) is not None
+
+
+def _other_types(table: pd.DataFrame) -> list[str]:
+    return [column for column in table.columns if re.search(NOT_CATEGORIES, "".join(words(column)))]
+
+
+def _coded(table: pd.DataFrame) -> list[str]:
+    return [column for column in table.columns if re.search(CODED, " ".join(words(column)))]
+
+
 def _category_columns(table: pd.DataFrame, options: ReadOptions) -> tuple[str | None, str | None]:
     """Choose the finest column of categories, and the column of groups if there is another."""
-    other = [column for column in table.columns if re.search(NOT_CATEGORIES, column)]
     # A column of names is preferred to a column of ids, because the prior can read names.
-    coded = [column for column in table.columns if re.search(CODED, " ".join(words(column)))]
+    other, coded = _other_types(table), _coded(table)
 
     def named(role: str, names: tuple[str, ...], *exclude: str | None, affixes: bool) -> str | None:
         check = None if names is CODES else _are_words
@@ -185,44 +235,8 @@ def _nested(table: pd.DataFrame, first: str, second: str) -> tuple[str, str | No
 
 
 def _are_words(values: pd.Series) -> bool:
-    return (
-        not is_numeric(_first(text(values)).dropna())
-        and not text(values).isin(["node", "way", "Feature"]).all()
-    )
-
-
-def _first(cells: pd.Series) -> pd.Series:
-    """Take the top level of a cell's first type: "a;b|c;d" gives "a"."""
-    return text(_alternative(cells).str.replace(LEVELS + ".*", "", regex=True))
-
-
-def _alternative(cells: pd.Series) -> pd.Series:
-    """Take the first type of "a|b", or of a list that was saved as text, such as "['a', 'b']"."""
-    listed = cells.str.extract(r"""^\[\s*(?:'([^']*)'|"([^"]*)"|([^\]]*)\])""")
-    first = listed[0].fillna(listed[1]).fillna(listed[2]).fillna(cells)
-    return first.str.replace(r"\|.*", "", regex=True)
-
-
-def _levels(cells: pd.Series, column: str) -> tuple[pd.Series, pd.Series, Message]:
-    """Split cells into a group (where they imply one) and a category, and say how they were read."""
-    filled = cells.dropna()
-    is_code = filled.str.fullmatch(AMAP_CODE).mean() > 0.8
-    codes = _alternative(cells).str.zfill(6)
-    amap = codes.str[:2].map(AMAP_GROUPS).astype("str")
-    if is_code and amap.count() > 0.8 * len(filled):
-        group = amap.fillna(codes.str[:2])
-        return group, group + ";" + codes, Message("AMap type codes, whose first two digits give the group")
-    if filled.str.match(rf"({'|'.join(POI_KEYS)})=").mean() > 0.8:
-        return cells.str.replace("=.*", "", regex=True), cells, FROM_TAGS
-    only_bars = filled.str.contains("|", regex=False).mean() > 0.8 and not filled.str.contains(LEVELS).any()
-    if column.endswith("hierarchy") or only_bars:
-        cells = cells.str.replace("|", ";")
-    cells = _alternative(cells)
-    filled = cells.dropna()
-    if not (filled.str.contains("[;；]").any() or filled.str.contains(LEVELS).mean() > 0.3):
-        return cells.where(cells.isna()), text(cells), Message("recognised by name and values")
-    last = cells.str.replace(f"({LEVELS})+$", "", regex=True).str.replace(".*" + LEVELS, "", regex=True)
-    return _first(cells), text(last), Message("a hierarchy in one column: its first and last levels")
+    elements = ["node", "way", "relation", "Feature", "Point"]
+    return not is_numeric(top_level(text(values)).dropna()) and not text(values).isin(elements).all()
 
 
 def _from_tags(table: pd.DataFrame, tags: list[str]) -> Categories:

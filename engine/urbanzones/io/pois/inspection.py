@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pyproj import CRS
 
+from urbanzones.io.formats.notes import rows_left_out
 from urbanzones.io.georeference.crs import WGS84, transform
 from urbanzones.io.georeference.datum_choice import DatumChoice
 from urbanzones.io.options import DATUMS
@@ -35,10 +36,15 @@ class Inspection:
     reasons: dict[str, Message]
     """Why each choice was made, for "category", "position" and "datum"."""
     datum_choice: DatumChoice
+    remarks: tuple[Message, ...] = ()
+    """What else was left out or chosen, such as a sheet or a second city."""
+    columns_note: Message | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `urbanzones inspect --json` prints."""
-        return {key: value for key, value in vars(self).items() if key != "datum_choice"} | {
+        internal = ("datum_choice", "columns_note")
+        return {key: value for key, value in vars(self).items() if key not in internal} | {
+            "remarks": list(map(str, self.remarks)),
             "source": str(self.source),
             "dropped": {str(reason): count for reason, count in self.dropped.items()},
             "bounds": list(self.bounds),
@@ -50,17 +56,8 @@ class Inspection:
     @property
     def notes(self) -> tuple[Message, ...]:
         """What the user should know without running `inspect`."""
-        notes, choice = [], self.datum_choice
-        if self.dropped:
-            notes.append(
-                Message(
-                    "{file}: kept {kept:,} of {read:,} rows ({why:; }).",
-                    file=self.source,
-                    kept=self.rows_kept,
-                    read=self.rows_read,
-                    why=by_reason(self.dropped),
-                )
-            )
+        notes = [*self.remarks, *rows_left_out(self.source, self.rows_read, self.dropped)]
+        choice = self.datum_choice
         if choice.datum != "wgs84" or choice.doubtful:
             notes.append(
                 Message(
@@ -71,7 +68,7 @@ class Inspection:
                     why=choice.reason,
                 )
             )
-        return tuple(notes)
+        return tuple(filter(None, (*notes, self.columns_note)))
 
 
 def by_reason(dropped: dict[Message, int]) -> tuple[Message, ...]:

@@ -1,7 +1,7 @@
 """POIs from any table: every row is kept, or counted under a reason."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import geopandas as gpd
@@ -12,40 +12,43 @@ from pyproj import CRS
 
 from urbanzones.city import coordinates
 from urbanzones.errors import InputError
-from urbanzones.io.columns import find_column, is_numeric, sample, text
+from urbanzones.io.columns import find_column, listing, text
 from urbanzones.io.formats.checks import reading
+from urbanzones.io.formats.notes import notes_of
 from urbanzones.io.formats.tables import Source, describe, is_extract, read_parts, regular
 from urbanzones.io.georeference import datums
 from urbanzones.io.georeference.crs import WGS84, beyond, metric_crs_at, transform
 from urbanzones.io.georeference.datum_choice import DatumChoice, choose_datum
-from urbanzones.io.georeference.footprint import OUTLYING, OUTSIDE, outliers
+from urbanzones.io.georeference.footprint import OUTLYING, OUTSIDE
 from urbanzones.io.georeference.geometry import Positions, find_positions
+from urbanzones.io.georeference.places import main_place
 from urbanzones.io.options import DEFAULTS, ReadOptions
 from urbanzones.io.osm.extract import extract_pois
 from urbanzones.io.pois.categories import (
-    FROM_TAGS,
     Categories,
     find_categories,
     given_categories,
     one_spelling,
     qualified,
 )
+from urbanzones.io.pois.cells import FROM_TAGS
 from urbanzones.io.pois.inspection import Inspection, by_reason, wgs84_bounds
-from urbanzones.io.pois.providers import WGS84_FIELDS, datum_hint
+from urbanzones.io.pois.providers import WGS84_FIELDS, datum_hint, unwanted
+from urbanzones.io.pois.repeats import is_rounded, repeats
 from urbanzones.io.roads import read_roads
 from urbanzones.limits import MAX_CATEGORIES, check_limit
 from urbanzones.messages import Column, Message, Text
 from urbanzones.progress import checkpoint
 
 NAMES = (
-    "name", "names.primary", "poi_name", "名称", "名稱", "poi名称", "location_name", "店名", "名字", "title",
+    "name", "names.primary", "poi_name", "名称", "poi名称", "location_name", "店名", "名字", "title",
 )  # fmt: skip
 IDS = ("poi_id", "uid", "fsq_place_id", "fsq_id", "place_id", "osm_id", "id")
 
 
 @dataclass
 class _Part:
-    """One file's rows, as `group`, `category`, `name` and `id`, with their positions."""
+    """One file's rows, as `group`, `category`, `name`, `id` and `rounded`, with their positions."""
 
     rows: pd.DataFrame
     xy: np.ndarray
@@ -63,7 +66,9 @@ class _Part:
 
 def inspect(source: Source, *, roads: Source | None = None, options: ReadOptions = DEFAULTS) -> Inspection:
     """Report what `read_pois` would choose and drop. Both `source` and `roads` may be extracts."""
-    return read_pois(source, roads=None if roads is None else read_roads(roads, options), options=options)[1]
+    lines = None if roads is None else read_roads(roads, options)
+    found = read_pois(source, roads=lines, options=options)[1]
+    return replace(found, remarks=found.remarks + notes_of(lines))
 
 
 def read_pois(
@@ -109,9 +114,13 @@ def read_pois(
             for table in tables
             if len(table)
         ]
+    remarks = notes_of(*tables)
     del tables
     if not (parts := [part for part in parts if len(part.rows)]):
         raise _nothing_left(name, dropped, area)
+    if area is None:
+        remarks += _keep_one_place(parts, name, roads, dropped)
+        parts = [part for part in parts if len(part.rows)]
 
     _convert_datums(parts, name, roads, options, overlaid=overlaid)
     first = max(parts, key=lambda part: len(part.rows))
@@ -121,12 +130,9 @@ def read_pois(
     checkpoint()
     if area is not None:
         inside = shapely.intersects_xy(area.to_crs(crs).iloc[0], xy[:, 0], xy[:, 1])
-        faults = {OUTSIDE: ~inside}
-    else:
-        faults = {OUTLYING: outliers(xy)}
-    keep = _keep(faults, dropped)
-    rows, xy = rows[keep], xy[keep]
-    keep = _keep({Message("repeated"): _repeats(rows, xy)}, dropped)
+        keep = _keep({OUTSIDE: ~inside}, dropped)
+        rows, xy = rows[keep], xy[keep]
+    keep = _keep({Message("repeated"): repeats(rows, xy)}, dropped)
     rows, xy = rows[keep].reset_index(drop=True), xy[keep]
     if rows.empty:
         raise _nothing_left(name, dropped, area)
@@ -141,7 +147,7 @@ def read_pois(
         group = one_spelling(group)
         category = qualified(group, one_spelling(category))
         check_limit(len(category.cat.categories), MAX_CATEGORIES, what, remedy)
-    layer = rows.drop(columns="id", errors="ignore").assign(group=group, category=category)
+    layer = rows.drop(columns=["id", "rounded"], errors="ignore").assign(group=group, category=category)
     pois = gpd.GeoDataFrame(layer, geometry=gpd.points_from_xy(xy[:, 0], xy[:, 1]), crs=crs)
     return pois, Inspection(
         name,
@@ -157,7 +163,37 @@ def read_pois(
         available,
         {"category": first.categories.why, "position": first.positions.why, "datum": first.datum.reason},
         first.datum,
+        remarks,
+        None if first.as_given else _columns_note(parts, first, name),
     )
+
+
+def _columns_note(parts: list[_Part], first: _Part, name: Text) -> Message:
+    def used(*roles: str) -> Message:
+        columns = (part.columns[role] for part in parts for role in roles if role in part.columns)
+        return listing(dict.fromkeys(columns) or [Message("the names of the files")], 8)
+
+    return Message(
+        "{file}: categories from {categories} ({why}), and positions from {positions}.",
+        file=name,
+        categories=used("group", "category"),
+        why=first.categories.why,
+        positions=used("lon", "lat", "location"),
+    )
+
+
+def _keep_one_place(
+    parts: list[_Part], name: Text, roads: gpd.GeoDataFrame | None, dropped: Counter[Message]
+) -> tuple[Message, ...]:
+    """Drop the rows far from the main place. This comes first, as the datum and the CRS depend on it."""
+    lonlat = np.concatenate([transform(part.xy, part.positions.crs, WGS84) for part in parts])
+    near, notes = main_place(lonlat, name, roads)
+    for part, kept in zip(
+        parts, np.split(near, np.cumsum([len(part.xy) for part in parts])[:-1]), strict=True
+    ):
+        if not _keep({OUTLYING: ~kept}, dropped).all():
+            part.rows, part.xy = part.rows[kept], part.xy[kept]
+    return notes
 
 
 def _from_extract(
@@ -235,17 +271,15 @@ def _read_part(
             columns[role], rows[role] = column, text(table[column])
 
     xy, degrees = positions.xy, positions.crs.is_geographic
+    rows["rounded"] = is_rounded(xy) & degrees
     faults = {
         Message("more cells than the header"): ragged,
         Message("no coordinates"): ~np.isfinite(xy).all(axis=1),
         Message("coordinates are 0, 0"): ~xy.any(axis=1) & degrees,
         Message("coordinates out of range"): (np.abs(xy) > (180, 90)).any(axis=1) & degrees,
         Message("no category"): rows["category"].isna().to_numpy(),
+        **unwanted(table),
     }
-    if "date_closed" in table:
-        faults[Message("closed")] = table["date_closed"].notna().to_numpy()
-    if "operating_status" in table:
-        faults[Message("closed")] = table["operating_status"].isin(["permanently_closed"]).to_numpy()
     if area is not None:
         faults[OUTSIDE] = beyond(xy, area, positions.crs)
     keep = _keep(faults, dropped)
@@ -266,26 +300,3 @@ def _convert_datums(
         )
         for part in alike:
             part.datum, part.xy = datum, datums.moved(part.xy, part.positions.crs, datum.datum)
-
-
-def _repeats(rows: pd.DataFrame, xy: np.ndarray) -> np.ndarray:
-    """Mark the rows that repeat an earlier row's id, or its name and position."""
-    repeated = np.zeros(len(rows), bool)
-    if "id" in rows and _are_real_ids(rows["id"], xy):
-        repeated |= (rows["id"].duplicated() & rows["id"].notna()).to_numpy()
-    if "name" in rows:
-        place = pd.Series(xy.round(1) @ (1, 1j))
-        shared = (place.duplicated(keep=False) & rows["name"].notna().to_numpy()).to_numpy()
-        keys = pd.DataFrame({"name": rows["name"].array[shared], "place": pd.factorize(place[shared])[0]})
-        repeated[shared] |= keys.duplicated().to_numpy()
-    return repeated
-
-
-def _are_real_ids(ids: pd.Series, xy: np.ndarray) -> bool:
-    """Whether equal ids mean one POI. Row numbers that start again in each file, or rounded ids, do not."""
-    if not (twice := (ids.duplicated(keep=False) & ids.notna()).to_numpy()).any():
-        return False
-    if not is_numeric(sample(ids)) and ids.nunique() > ids.count() / 2:
-        return True
-    places = pd.DataFrame(xy[twice]).groupby(pd.factorize(ids[twice])[0])
-    return bool(((places.max() - places.min()).max(axis=1) < 100).mean() > 0.5)
