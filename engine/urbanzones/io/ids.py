@@ -15,6 +15,8 @@ LOOSE_ID_NAMES = ("id", "geoid", "编号")
 """These names count as a zone's id only if no column has one of `ID_NAMES`."""
 ZONE_NAMES = (*ID_NAMES, "zone", "parcel", "地块")
 """The names of the zone column in a table of labels or activity."""
+RESULT_COLUMNS = r"zone_id|function|cluster|confidence|share_.*|mix|pois|origin"
+"""A pattern for the columns of a study's exported zones."""
 
 
 def plain_ids(ids: pd.Series) -> pd.Series:

@@ -1,7 +1,9 @@
 """Labels and references: a table of zones and their labels, or labelled polygons."""
 
 import re
+from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import geopandas as gpd
 import pandas as pd
@@ -9,22 +11,39 @@ from pyproj import CRS
 
 from urbanzones.errors import InputError
 from urbanzones.functions import FUNCTIONS, UNIDENTIFIED
-from urbanzones.io.columns import find_column, listing, no_column, source_name, spelling_key, text
+from urbanzones.io.columns import (
+    affix,
+    find_column,
+    is_numeric,
+    listing,
+    no_column,
+    sample,
+    source_name,
+    spelling_key,
+    text,
+    words,
+)
 from urbanzones.io.formats.checks import reading
-from urbanzones.io.formats.tables import Source, read_table
+from urbanzones.io.formats.notes import add_notes, notes_of, rows_left_out
+from urbanzones.io.formats.tables import Source, describe, read_parts, regular, stacked
 from urbanzones.io.georeference.alignment import converted, polygons_datum
 from urbanzones.io.georeference.geometry import locate
 from urbanzones.io.georeference.shapes import repaired, without_overlaps
-from urbanzones.io.ids import LOOSE_ID_NAMES, ZONE_NAMES, plain_ids, refuse_rounded
+from urbanzones.io.ids import LOOSE_ID_NAMES, RESULT_COLUMNS, ZONE_NAMES, plain_ids, refuse_rounded
 from urbanzones.io.options import DEFAULTS, ReadOptions
 from urbanzones.limits import check_limit
 from urbanzones.messages import Column, Message, Text
 
 LABEL_NAMES = (
     "label", "labels", "function", "land_use", "class", "category", "zoning", "truth", "use", "type",
-    "fclass", "func",
+    "fclass", "func", "reference",
     "标签", "功能", "用地类型", "用地性质", "地类名称", "dlmc", "用途", "类别", "类型", "分类",
 )  # fmt: skip
+CLEAR_NAMES = (
+    "label", "labels", "function", "land_use", "zoning", "truth", "ground_truth", "reference",
+    "标签", "功能", "用地类型", "用地性质",
+)  # fmt: skip
+"""These names say that a column holds labels. Others, such as `type`, may mean anything."""
 KEY_NAMES = (*ZONE_NAMES, *LOOSE_ID_NAMES)
 MANY_CLASSES = 20  # with more, a polygon layer is searched for a broader column; a round number
 MAX_CLASSES = 200  # a column with more distinct values holds names or ids; a round number
@@ -48,15 +67,29 @@ def read_labels(
     -------
     DataFrame or GeoDataFrame
         A table of `zone_id` (as text) and `label`, or polygons with a `label` and no overlaps.
+        `notes_of` names the column that was used, and counts the rows that were left out.
     """
-    table = read_table(source, options, role="labels")
-    with reading(source_name(table)):
-        if holds_polygons(table):
-            layer = locate(table, replace(options, columns=()))
-            if layer.attrs["datum"] is None:
-                layer = converted(layer, polygons_datum(layer.set_geometry(repaired(layer.geometry)), roads))
-            return _labelled_polygons(layer, crs, options)
-        return _labelled_zones(table, options)
+    name = describe(source, "labels")
+    tables = read_parts(source, options, role="labels", fits=partial(_can_hold_labels, options=options))
+    notes = list(notes_of(*tables))
+    with reading(name):
+        tables = [_with_labels(regular(table), options, notes) for table in tables]
+        if len({isinstance(table, gpd.GeoDataFrame) for table in tables}) > 1:
+            raise InputError(
+                "{file} holds both labelled polygons and a table of ids. Give one of them.", file=name
+            )
+        table = stacked(tables, source, "labels")
+        table = table.assign(label=_classes(table))
+        dropped = Counter({Message("no label"): int(table["label"].isna().sum())})
+        if isinstance(table, gpd.GeoDataFrame):
+            if table.attrs["datum"] is None:
+                table = converted(table, polygons_datum(table.set_geometry(repaired(table.geometry)), roads))
+            labels = _labelled_polygons(table, crs, dropped)
+        else:
+            labels = _labelled_zones(table, dropped)
+    labels.attrs = {}
+    add_notes(labels, [*notes, *rows_left_out(name, len(table), dropped)])
+    return labels
 
 
 def refuse_conflicts(zones: pd.Series, labels: pd.Series, name: Text) -> None:
@@ -82,12 +115,62 @@ def holds_polygons(table: pd.DataFrame) -> bool:
     )
 
 
-def _labelled_polygons(layer: gpd.GeoDataFrame, crs: CRS, options: ReadOptions) -> gpd.GeoDataFrame:
-    column = _label_column(layer, options)
-    if options.column("label") is None and layer[column].nunique() > MANY_CLASSES:
-        column = _broader_column(layer, column) or column
-    shapes = repaired(layer.geometry.to_crs(crs))
-    polygons = gpd.GeoDataFrame({"label": _classes(layer, column)}, geometry=shapes).dropna()
+def _can_hold_labels(table: pd.DataFrame, options: ReadOptions) -> bool:
+    if holds_polygons(table):
+        return options.column("label") in table or find_column(table, "label", LABEL_NAMES) is not None
+    return _zone_column(table, options) is not None
+
+
+def _zone_column(table: pd.DataFrame, options: ReadOptions) -> str | None:
+    # The user's `zone_id` may be meant for the layer of zones alone.
+    return find_column(
+        table, "zone_id", (*filter(None, [options.column("zone_id")]), *KEY_NAMES), affixes=False
+    )
+
+
+def _with_labels(table: pd.DataFrame, options: ReadOptions, notes: list[Message]) -> pd.DataFrame:
+    """Put one file's labels in `label` and its ids in `zone_id`, and note which column held the labels."""
+    name = source_name(table)
+    if holds_polygons(table):
+        column = _broader_column(table, options) or _label_column(table, options)
+        found = locate(table, replace(options, columns=())).assign(label=plain_ids(table[column]))
+    else:
+        if (zone := _zone_column(table, options)) is None:
+            raise InputError(
+                "{file} has neither polygons nor a zone_id column; its columns are: {columns}. "
+                "Name one with {column}.",
+                file=name,
+                columns=listing(table.columns),
+                column=Column("zone_id"),
+            )
+        refuse_rounded(table[zone], name)
+        column = _label_column(table.drop(columns=zone), options)
+        found = table.drop(columns=table.columns).assign(
+            zone_id=plain_ids(table[zone]), label=plain_ids(table[column])
+        )
+    what = Message("{file}: classes in '{column}'", file=name, column=column)
+    remedy = Message("Name the column of classes with {column}.", column=Column("label"))
+    check_limit(classes := _classes(found).nunique(), MAX_CLASSES, what, remedy)
+    if not classes:
+        raise InputError(
+            "{file}: the column '{column}' holds no label. Fill some in.", file=name, column=column
+        )
+    if column == "function" and _is_result(table):
+        note = Message(
+            "{file}: the labels come from the column 'function', which holds a model's own results "
+            "unless you have edited it.",
+            severity="warning",
+            file=name,
+        )
+    else:
+        note = Message("{file}: the labels come from the column '{column}'.", file=name, column=column)
+    if table.attrs["files"] or column != "label":
+        notes.append(note)
+    return found
+
+
+def _labelled_polygons(layer: gpd.GeoDataFrame, crs: CRS, dropped: Counter[Message]) -> gpd.GeoDataFrame:
+    polygons = gpd.GeoDataFrame(layer[["label"]], geometry=repaired(layer.geometry.to_crs(crs))).dropna()
     outlines = polygons.geometry.normalize().to_wkb()
     first_rows = polygons.index.to_series().groupby(outlines).transform("first") + 1
     refuse_conflicts(first_rows, polygons["label"], source_name(layer))
@@ -96,42 +179,79 @@ def _labelled_polygons(layer: gpd.GeoDataFrame, crs: CRS, options: ReadOptions) 
             "{file} has no labelled polygon near the city. Check its labels and its CRS.",
             file=source_name(layer),
         )
-    return without_overlaps(polygons[~outlines.duplicated()])
+    kept = without_overlaps(polygons[~outlines.duplicated()])
+    dropped[Message("no area")] = layer["label"].count() - len(polygons)
+    dropped[Message("repeated, or covered by smaller polygons")] = len(polygons) - len(kept)
+    return kept
 
 
-def _labelled_zones(table: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
-    name = source_name(table)
-    # The user's `zone_id` may be meant for the layer of zones alone.
-    names = (*filter(None, [options.column("zone_id")]), *KEY_NAMES)
-    zone = find_column(table, "zone_id", names, affixes=False)
-    if zone is None:
-        raise InputError(
-            "{file} has neither polygons nor a zone_id column; its columns are: {columns}. "
-            "Name one with {column}.",
-            file=name,
-            columns=listing(table.columns),
-            column=Column("zone_id"),
-        )
-    refuse_rounded(table[zone], name)
-    labels = _classes(table, _label_column(table.drop(columns=zone), options))
-    rows = pd.DataFrame({"zone_id": plain_ids(table[zone]), "label": labels}).dropna()
+def _labelled_zones(table: pd.DataFrame, dropped: Counter[Message]) -> pd.DataFrame:
+    name, rows = source_name(table), table.dropna()
     if rows.empty:
         raise InputError("{file} has no row with both a zone and a label. Fill some in.", file=name)
     refuse_conflicts(rows["zone_id"], rows["label"], name)
+    dropped[Message("no zone")] = table["label"].count() - len(rows)
+    dropped[Message("repeated")] = rows.duplicated().sum()
     return rows.drop_duplicates(ignore_index=True)
 
 
 def _label_column(table: pd.DataFrame, options: ReadOptions) -> str:
-    """Choose the column that is named like a label, or else the only column."""
+    """Choose the user's column, or else the one that is named like a label, or else the only column."""
     others = [column for column in table.columns if table[column].dtype != "geometry"]
+    if not others:
+        raise InputError("{file} has no column of labels. Add one called label.", file=source_name(table))
+    given = options.column("label")
+    if given and "label" in table and not any(words(column) == words(given) for column in others):
+        return "label"  # the labels and the reference share the option, so it may be meant for the other
+    if given is None and len(likely := _likely_columns(table[others])) > 1:
+        raise InputError(
+            "{file}: any of the columns {columns} could hold the labels. Name one with {column}.",
+            file=source_name(table),
+            columns=listing(likely),
+            column=Column("label"),
+        )
     column = find_column(table, "label", LABEL_NAMES, options, check=_are_classes)
     if column is None and len(others) == 1 and others[0].lower() not in (*KEY_NAMES, "fid", "objectid"):
         return others[0]
-    if not others:
-        raise InputError("{file} has no column of labels. Add one called label.", file=source_name(table))
     if column is None:
         raise no_column(table, "label")
     return column
+
+
+def _is_result(table: pd.DataFrame) -> bool:
+    """Whether the table is a study's exported zones, in which `function` is the model's answer."""
+    return "function" in table and bool({"cluster", "confidence", "origin"} & set(table.columns))
+
+
+def _likely_columns(table: pd.DataFrame) -> list[str]:
+    """List the columns that could hold the labels and that disagree with each other.
+
+    In exported zones, that is every column of words that is not ours. A column that only names or groups
+    the classes of another, as in a zoning map, does not disagree with it.
+    """
+    filled = [column for column in table if table[column].notna().any()]
+    named = [
+        column
+        for column in filled
+        if any(affix(column, name) is not None for name in CLEAR_NAMES)
+        and _are_classes(sample(table[column]))
+    ]
+    if _is_result(table):
+        added = [column for column in filled if not re.fullmatch(RESULT_COLUMNS, column)]
+        return ["function", *(c for c in added if c in named or not is_numeric(sample(table[c])))]
+    plain = [column for column in named if any(affix(column, name) == "" for name in CLEAR_NAMES)]
+    if len(named) < 2:
+        return named
+    first = (plain or named)[0]
+
+    def disagrees(other: str) -> bool:
+        pairs = table[[first, other]].dropna().drop_duplicates().astype("str")
+        if set(pairs[first]) & set(pairs[other]):
+            return bool((pairs[first] != pairs[other]).any())
+        # With no class in common, a column such as `label_source` is no rival of `label`.
+        return (other in plain or not plain) and not (pairs[first].is_unique or pairs[other].is_unique)
+
+    return [first, *(other for other in named if other != first and disagrees(other))]
 
 
 def _are_classes(values: pd.Series) -> bool:
@@ -139,8 +259,11 @@ def _are_classes(values: pd.Series) -> bool:
     return not plain_ids(values).str.fullmatch(r"-?\d+\.\d{3,}").any()
 
 
-def _broader_column(layer: pd.DataFrame, fine: str) -> str | None:
+def _broader_column(layer: pd.DataFrame, options: ReadOptions) -> str | None:
     """Find a column that groups the many districts of a zoning map (R-5, C-1) into a few classes."""
+    fine = find_column(layer, "label", LABEL_NAMES, check=_are_classes)
+    if options.column("label") is not None or fine is None or layer[fine].nunique() <= MANY_CLASSES:
+        return None
 
     def groups_them(values: pd.Series) -> bool:
         broad = layer.loc[layer[fine].notna(), values.name]
@@ -150,19 +273,10 @@ def _broader_column(layer: pd.DataFrame, fine: str) -> str | None:
     return find_column(layer, "label", LABEL_NAMES, check=groups_them)
 
 
-def _classes(table: pd.DataFrame, column: str) -> pd.Series:
+def _classes(table: pd.DataFrame) -> pd.Series:
     """Read the labels, and merge those that differ only in case, spacing or a final full stop."""
-    labels = text(plain_ids(table[column]).str.replace("[\\s\xa0\u3000]+", " ", regex=True))
+    labels = text(table["label"].str.replace("[\\s\xa0\u3000]+", " ", regex=True))
     keys = {label: spelling_key(label) for label in labels.value_counts().index}
     spelling: dict[str, str | None] = {key: label for label, key in reversed(keys.items())}
     spelling |= {function: function for function in FUNCTIONS} | {UNIDENTIFIED: None}
-    classes = labels.map({label: spelling[key] for label, key in keys.items()}).astype("str")
-    name = source_name(table)
-    if classes.isna().all():
-        raise InputError(
-            "{file}: the column '{column}' holds no label. Fill some in.", file=name, column=column
-        )
-    what = Message("{file}: classes in '{column}'", file=name, column=column)
-    remedy = Message("Name the column of classes with {column}.", column=Column("label"))
-    check_limit(classes.nunique(), MAX_CLASSES, what, remedy)
-    return classes
+    return labels.map({label: spelling[key] for label, key in keys.items()}).astype("str")

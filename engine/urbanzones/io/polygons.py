@@ -1,32 +1,44 @@
 """Reading the user's zones and boundary."""
 
+import re
+
 import geopandas as gpd
 import pandas as pd
 
 from urbanzones.errors import InputError
-from urbanzones.io.columns import find_column, text
+from urbanzones.io.columns import find_column, numbers, text
 from urbanzones.io.formats.checks import reading
-from urbanzones.io.formats.tables import Source, describe, origin, read_table
+from urbanzones.io.formats.notes import add_notes, notes_of
+from urbanzones.io.formats.tables import Source, describe, origin, read_parts, regular, stacked
 from urbanzones.io.georeference.geometry import locate
 from urbanzones.io.georeference.shapes import repaired
-from urbanzones.io.ids import ID_NAMES, LOOSE_ID_NAMES, refuse_rounded
+from urbanzones.io.ids import ID_NAMES, LOOSE_ID_NAMES, RESULT_COLUMNS, refuse_rounded
 from urbanzones.io.options import DEFAULTS, ReadOptions
 from urbanzones.limits import MAX_ZONES, check_limit
 from urbanzones.messages import Column, Message
 
+RESERVED = f"{RESULT_COLUMNS}|geometry|geom|fid"  # a GeoPackage keeps the last two for itself
+
 
 def _read_polygons(source: Source, role: str, options: ReadOptions) -> gpd.GeoDataFrame:
     name = describe(source, role)
-    table = read_table(source, options, role=role)
+    tables = read_parts(source, options, role=role)
+    from_text = bool(tables[0].attrs["files"]) and not isinstance(tables[0], gpd.GeoDataFrame)
     remedy = Message("Use larger zones or a smaller area.")
-    check_limit(len(table), MAX_ZONES, Message("{file}: polygons", file=name), remedy)
+    check_limit(sum(map(len, tables)), MAX_ZONES, Message("{file}: polygons", file=name), remedy)
     with reading(name):
-        layer = locate(table, options)
+        layer = stacked([locate(regular(table), options) for table in tables], source, role)
         layer = layer.set_geometry(repaired(layer.geometry))
     if layer.geometry.isna().all():
         raise InputError("{file} holds no polygons. Give a polygon layer.", file=name)
-    layer.attrs = origin(source, role) | {"datum": layer.attrs["datum"]}
-    return layer
+    layer.attrs = origin(source, role) | {"datum": layer.attrs["datum"], "from_text": from_text}
+    add_notes(layer, notes_of(*tables))
+    if empty := int(layer.geometry.isna().sum()):
+        note = Message("{file}: left out {count:,} zones that have no area.", file=name, count=empty)
+        if role == "boundary":
+            note = Message("{file}: left out {count:,} shapes that have no area.", file=name, count=empty)
+        add_notes(layer, [note])
+    return layer[layer.geometry.notna()]
 
 
 def read_boundary(source: Source, options: ReadOptions = DEFAULTS) -> gpd.GeoDataFrame:
@@ -40,12 +52,12 @@ def read_boundary(source: Source, options: ReadOptions = DEFAULTS) -> gpd.GeoDat
 def read_zones(
     source: Source, options: ReadOptions = DEFAULTS
 ) -> tuple[gpd.GeoDataFrame, tuple[Message, ...]]:
-    """Read valid polygons with a unique `zone_id`, in the source's own CRS, with notes on any repairs."""
+    """Read valid polygons with a unique `zone_id`, in the source's own CRS, with notes on any repairs.
+
+    The layer's other columns are kept. One that is named like a column of the results gets `input_` in front.
+    """
     name, layer = describe(source, "zones"), _read_polygons(source, "zones", options)
-    notes = []
-    if empty := int(layer.geometry.isna().sum()):
-        notes.append(Message("{file}: left out {count:,} zones that have no area.", file=name, count=empty))
-        layer = layer[layer.geometry.notna()]
+    notes = list(notes_of(layer))
     column = find_column(layer, "zone_id", ID_NAMES, options, affixes=False) or find_column(
         layer, "zone_id", (*LOOSE_ID_NAMES, "objectid"), options, affixes=False,
         check=lambda values: layer[values.name].is_unique and not layer[values.name].hasnans,
@@ -63,7 +75,7 @@ def read_zones(
         ids = ids.astype("int64")
     elif not pd.api.types.is_integer_dtype(ids):
         ids = text(ids).fillna(ids.astype("str"))
-    zones = gpd.GeoDataFrame({"zone_id": ids}, geometry=layer.geometry)
+    zones = gpd.GeoDataFrame({"zone_id": ids, **_own_columns(layer, column)}, geometry=layer.geometry)
     if repeats := int(ids.duplicated().sum()):
         refuse_rounded(ids, name)
         notes.append(
@@ -78,3 +90,29 @@ def read_zones(
     zones = zones.reset_index(drop=True)
     zones.attrs = layer.attrs
     return zones, tuple(notes)
+
+
+def _own_columns(layer: gpd.GeoDataFrame, id_column: str | None) -> dict[str, pd.Series]:
+    """Name the layer's other columns so that they differ from ours and from each other in more than case."""
+    columns: dict[str, pd.Series] = {}
+    for column in layer.columns.drop([id_column, "geometry"], errors="ignore"):
+        name = column
+        while re.fullmatch(RESERVED, name.lower()) or name.lower() in map(str.lower, columns):
+            name = f"input_{name}"
+        columns[name] = _typed(layer[column], from_text=layer.attrs["from_text"])
+    return columns
+
+
+def _typed(values: pd.Series, *, from_text: bool) -> pd.Series:
+    """Give a column one type. Numbers in a text file become numbers, but codes such as 007 stay text."""
+    if values.dtype == "geometry" or (
+        values.dtype == object and pd.api.types.infer_dtype(values) not in ("date", "boolean")
+    ):
+        return pd.Series(values.to_numpy(object), values.index).astype("str")
+    if (
+        from_text
+        and values.notna().any()
+        and text(values).dropna().str.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?").all()
+    ):
+        return numbers(values).convert_dtypes()
+    return values

@@ -11,9 +11,12 @@ import pandas as pd
 from urbanzones.errors import InputError
 from urbanzones.io.activity.columns import find_activity_columns
 from urbanzones.io.columns import find_column, words
-from urbanzones.io.formats.tables import SIDECARS, is_extract, read_parts
+from urbanzones.io.formats.choosing import layers_for, named_role
+from urbanzones.io.formats.gdal import main_files
+from urbanzones.io.formats.tables import database_layers, is_extract, read_parts
 from urbanzones.io.georeference.geometry import locate
 from urbanzones.io.georeference.position_columns import has_positions
+from urbanzones.io.ids import ZONE_NAMES
 from urbanzones.io.options import DEFAULTS
 from urbanzones.io.pois.categories import find_categories
 
@@ -25,27 +28,52 @@ BOUNDARY_WORDS = r"boundar|border|outline|study area|\baoi\b|边界|范围|研�
 def guess_roles(paths: Iterable[Path]) -> dict[Path, str]:
     """Guess each file's role from its first rows: extract, pois, roads, zones, boundary, labels or activity.
 
-    A shapefile's sidecars take its role, and a layer whose ids an activity table uses is activity too.
+    A database with POIs and other layers of a city counts as an extract. A shapefile's sidecars take its
+    role, and a layer whose ids an activity table uses is activity too.
     A file that cannot be read counts as POIs, so that reading it says what is wrong.
     """
     roles: dict[Path, str] = {}
     tables = {}
-    for path in paths:
-        roles[path] = "extract" if is_extract(path) else "pois"
-        if roles[path] == "pois" and not path.name.lower().endswith(SIDECARS):
+    mains = main_files(list(paths))
+    for path in dict.fromkeys(mains.values()):
+        roles[path] = "extract" if is_extract(path) or layer_roles(path) else "pois"
+        if roles[path] == "pois":
             with suppress(InputError):
-                tables[path] = max(read_parts(path, head=HEAD), key=len).head(HEAD)
+                parts = [part.head(HEAD) for part in read_parts(path, head=HEAD, fits=_has_places)]
+                tables[path] = max(parts, key=lambda part: (len(parts) > 1 and _are_pois(part), len(part)))
                 roles[path] = _role(tables[path], " ".join(words(path.stem)))
     placeless = [t for path, t in tables.items() if roles[path] == "activity" and not has_positions(t)]
     keys = {column.lower() for table in placeless for column in table} - {"zone_id", "name"}
     for path, table in tables.items():
         if roles[path] == "zones" and "zone_id" not in table and keys & set(table.columns.str.lower()):
             roles[path] = "activity"
-    shapefiles = {path.with_suffix(""): role for path, role in roles.items() if path.suffix.lower() == ".shp"}
-    for path in roles:
-        if path.name.lower().endswith(SIDECARS):
-            roles[path] = shapefiles.get(path.with_name(path.stem.removesuffix(".shp")), "pois")
-    return roles
+    return {path: roles[main] for path, main in mains.items()}
+
+
+def layer_roles(path: Path) -> tuple[str, ...]:
+    """Return the roles that a database has layers for, if those are the POIs and at least one more.
+
+    Polygons count only if their layer is named as zones or as a boundary, since they may be anything.
+    """
+    layers = {}
+    with suppress(InputError):
+        layers = database_layers(path)
+    named = set(map(named_role, layers))
+    roles = [role for role in ("pois", "roads") if layers_for(layers, role)]
+    roles += [role for role in ("zones", "boundary") if role in named]
+    return tuple(roles) if "pois" in roles and len(roles) > 1 else ()
+
+
+def _are_pois(table: pd.DataFrame) -> bool:
+    return has_positions(table) and _role(table, "") == "pois" and _has_categories(table)
+
+
+def _has_places(table: pd.DataFrame) -> bool:
+    return has_positions(table) or _has_zones(table)
+
+
+def _has_zones(table: pd.DataFrame) -> bool:
+    return find_column(table, "zone_id", ZONE_NAMES, affixes=False) is not None
 
 
 def _role(table: pd.DataFrame, stem: str) -> str:
@@ -58,7 +86,10 @@ def _role(table: pd.DataFrame, stem: str) -> str:
     if not has_positions(table):
         if hourly or (timed and not labelled):
             return "activity"
-        return "labels" if labelled or table.shape[1] <= 3 else "pois"
+        if _has_zones(table):
+            return "labels"
+        # A bare id does not say that the rows are zones, so categories make them POIs.
+        return "labels" if labelled or (table.shape[1] <= 3 and not _has_categories(table)) else "pois"
     shapes = _shape(table)
     if "LineString" in shapes:
         return "roads"

@@ -19,7 +19,8 @@ from tests.io.samples import assert_same, clean, points, street_town
 from urbanzones import limits
 from urbanzones.errors import InputError
 from urbanzones.io.columns import numbers, text
-from urbanzones.io.formats import vectors
+from urbanzones.io.formats import parquet
+from urbanzones.io.formats.notes import notes_of
 from urbanzones.io.formats.tables import read_table
 from urbanzones.io.loading import load_city
 from urbanzones.io.options import ReadOptions
@@ -81,12 +82,13 @@ def test_chinese_far_below_an_ascii_start(tmp_path):
     assert read_table(path)["name"].iloc[-1] == "购物中心"
 
 
-def test_a_given_encoding_is_used_or_refused(tmp_path):
+def test_a_given_encoding_is_always_used(tmp_path):
     (path := tmp_path / "a.csv").write_bytes(CSV.encode("gbk"))
     assert_same(read_pois(path, options=ReadOptions(encoding="gb18030"))[0])
-    for wrong in ("utf-8", "no-such"):
-        with pytest.raises(InputError, match="--encoding"):
-            read_table(path, ReadOptions(encoding=wrong))
+    (note,) = notes_of(read_table(path, ReadOptions(encoding="utf-8")))
+    assert note.values["count"] == CSV.encode("gbk").decode(errors="replace").count("\ufffd")
+    with pytest.raises(InputError, match="--encoding"):
+        read_table(path, ReadOptions(encoding="no-such"))
 
 
 def test_a_long_row_is_counted_in_pois_and_refused_elsewhere(tmp_path):
@@ -207,7 +209,7 @@ def test_a_merged_cell_fills_each_of_its_rows(tmp_path):
 
 @pytest.mark.parametrize("layout", ["covering", "plain", "columns"])
 def test_large_parquet_is_read_by_the_study_area(tmp_path, monkeypatch, layout):
-    monkeypatch.setattr(vectors, "LARGE", 10)
+    monkeypatch.setattr(parquet, "LARGE", 10)
     table = pd.concat([clean(), clean().assign(lon=116.4)], ignore_index=True)
     path = tmp_path / "a.parquet"
     if layout == "columns":

@@ -1,6 +1,7 @@
 """Activity by place, day and hour, from hourly columns, long rows or timestamped points."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 
@@ -19,6 +20,7 @@ from urbanzones.io.activity.times import Moments, read_moments
 from urbanzones.io.activity.values import long_records, wide_records
 from urbanzones.io.columns import listing, source_name
 from urbanzones.io.formats.checks import reading
+from urbanzones.io.formats.notes import notes_of, rows_left_out
 from urbanzones.io.formats.tables import Source, describe, origin, read_parts, regular
 from urbanzones.io.georeference.crs import WGS84, transform
 from urbanzones.io.georeference.geometry import find_positions
@@ -29,6 +31,7 @@ from urbanzones.messages import Column, Message, Text
 from urbanzones.progress import checkpoint, step
 
 ROLES = ("hour", "time", "day", "value", "place")
+NO_PLACE = Message("no known place")
 TOTAL = r"(?i)\s*((grand )?totals?|sum|合计|总计):?\s*"
 CLOCK_IN_NAME = (
     r"(?:20\d{6}|20\d\d\D\d\d?\D\d\d?(?=\D)|^\D+?)\D*?(?P<hour>[01]\d|2[0-3]|\d(?!\d))"
@@ -52,9 +55,11 @@ def read_activity(source: Source, city: City, options: ReadOptions = DEFAULTS) -
     Activity
         The day comes from a table's rows, headers or file name. If none names it, it is "all days".
     """
-    name, parts = describe(source, "activity"), read_parts(source, options, role="activity")
+    name = describe(source, "activity")
+    parts = read_parts(source, options, role="activity", fits=partial(_can_hold_activity, options=options))
+    notes = list(notes_of(*parts))
     with step(Message("Reading the activity")) as progress, reading(name):
-        parts = _stack_snapshots([_without_total(regular(part)) for part in parts], source)
+        parts = _stack_snapshots([_without_total(regular(part), notes) for part in parts], source)
         progress.total = len(parts)
         tables, layers = [], []
         for part in parts:
@@ -78,12 +83,28 @@ def read_activity(source: Source, city: City, options: ReadOptions = DEFAULTS) -
         for table, columns, own in tables:
             found.append(_read(table, columns, city, own, grid, cells))
             progress.advance()
-        return _joined(found, name)
+        if grid is not None and cells is not None:
+            notes += rows_left_out(source_name(grid), len(grid), {NO_PLACE: (cells[1] < 0).sum()})
+        activity = _joined(found, name)
+        return replace(activity, notes=(*notes, *activity.notes))
 
 
-def _without_total(table: pd.DataFrame) -> pd.DataFrame:
+def _can_hold_activity(table: pd.DataFrame, options: ReadOptions) -> bool:
+    """Whether a table has times in its columns or its name, or else is a grid layer."""
+    if any(options.column(role) in table for role in ROLES) or has_positions(table):
+        return True
+    try:
+        return find_activity_columns(table, DEFAULTS).timed or bool(named_day(table.attrs["stem"]))
+    except InputError:  # several series of hourly columns
+        return True
+
+
+def _without_total(table: pd.DataFrame, notes: list[Message]) -> pd.DataFrame:
     """Drop the row of sums at the end of a spreadsheet."""
-    return table.iloc[:-1] if re.fullmatch(TOTAL, str(table.iloc[-1, 0])) else table
+    if not re.fullmatch(TOTAL, str(table.iloc[-1, 0])):
+        return table
+    notes += rows_left_out(source_name(table), len(table), {Message("a row of totals"): 1})
+    return table.iloc[:-1]
 
 
 def _stack_snapshots(parts: list[pd.DataFrame], source: Source) -> list[pd.DataFrame]:
@@ -143,35 +164,18 @@ def _read(
         spatial = [column]
     checkpoint()
     rest = table.drop(columns=spatial, errors="ignore")
-    name, notes, untimed = source_name(table), [], 0
-    if unplaced := int((place < 0).sum()):
-        notes.append(
-            Message(
-                "{file}: {count:,} of {rows:,} rows have no known place, and are left out.",
-                file=name,
-                count=unplaced,
-                rows=len(table),
-            )
-        )
+    name, dropped = source_name(table), Counter({NO_PLACE: int((place < 0).sum())})
+    if dropped[NO_PLACE]:
         rest, place = rest[place >= 0], place[place >= 0]
     moments = _moments(rest, columns, city)
     checkpoint()
     if columns.hourly:
-        records, events = wide_records(rest, columns, place, moments.day), False
+        records, events = wide_records(rest, columns, place, moments.day, dropped), False
     else:
-        records, events, untimed = long_records(rest, columns, place, moments, options)
+        records, events = long_records(rest, columns, place, moments, options, dropped)
     if records.empty:
         raise InputError("{file} has no row with a place, a time and a value. Check its cells.", file=name)
-    if untimed:
-        notes.append(
-            Message(
-                "{file}: {count:,} of {rows:,} rows have no time or no value, and are left out.",
-                file=name,
-                count=untimed,
-                rows=len(table),
-            )
-        )
-    return Activity(places, records, events, tuple(notes))
+    return Activity(places, records, events, rows_left_out(name, len(table), dropped))
 
 
 def _time_zone(city: City) -> str:

@@ -1,5 +1,7 @@
 """The readings or events of one activity table, as hourly records."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
@@ -8,19 +10,47 @@ from urbanzones.errors import InputError
 from urbanzones.io.activity.columns import Columns, are_counts, is_weight
 from urbanzones.io.activity.records import by_hour, slots, without_repeats
 from urbanzones.io.activity.times import HOUR, Moments
-from urbanzones.io.columns import is_numeric, listing, numbers, sample, source_name, words
+from urbanzones.io.columns import is_numeric, listing, numbers, sample, source_name, text, words
 from urbanzones.io.options import ReadOptions
-from urbanzones.messages import Column
+from urbanzones.messages import Column, Message
+
+UNUSABLE, REPEATED = Message("no time or no value"), Message("repeated")
+GROUPED = r"-?[1-9]\d{0,2}(?:\.\d{3})+"
 
 
 def _values(cells: pd.Series) -> np.ndarray:
     """Read cells as numbers. Other cells are gaps, and so are negative numbers, which often mean no data."""
-    values = numbers(cells).to_numpy()
+    values = numbers(_without_thousands_points(cells)).to_numpy()
     return np.where(np.isfinite(values) & (values >= 0), values, np.nan)
 
 
+def _without_thousands_points(cells: pd.Series) -> pd.Series:
+    """Read 2.265 as 2265 where all other cells are like it, or are whole numbers under 1,000.
+
+    A writer of decimals that leaves 810 bare would write 1.670 as 1.67, so a final zero proves that the
+    point marks thousands, and so does a second point. With no such proof the cells are refused.
+    """
+    if not pd.api.types.is_string_dtype(cells):
+        return cells
+    pointed = cells.str.contains(".", regex=False)
+    dotted = text(cells[pointed])
+    if dotted.empty or not all(some.str.fullmatch(GROUPED).all() for some in (dotted.head(100), dotted)):
+        return cells
+    others, twice = text(cells[~pointed]), (dotted.str.count(r"\.") > 1).any()
+    if others.str.contains(r"^\d{4}|,").any() or not (twice or others.str.fullmatch(r"[1-9]\d*").any()):
+        return cells
+    if not (twice or dotted.str.endswith("0").any()):
+        raise InputError(
+            "{file}: '{cell}' may have a decimal point or a thousands separator. "
+            "Save the numbers with no separator, or all with the same number of decimals.",
+            file=source_name(cells),
+            cell=dotted.iloc[0],
+        )
+    return cells.str.replace(".", "")
+
+
 def wide_records(
-    table: pd.DataFrame, columns: Columns, place: np.ndarray, day: pd.Categorical
+    table: pd.DataFrame, columns: Columns, place: np.ndarray, day: pd.Categorical, dropped: Counter[Message]
 ) -> pd.DataFrame:
     # As one column, so that a comma means the same in every hour.
     cells = pd.concat([table[column] for column in columns.hourly], ignore_index=True)
@@ -35,13 +65,22 @@ def wide_records(
             "value": _values(cells),
         }
     )
-    return by_hour(without_repeats(records.dropna(), source_name(table)), "mean")
+    usable = records.dropna()
+    distinct = without_repeats(usable, source_name(table))
+    n_usable, n_distinct = (np.count_nonzero(np.bincount(r.index % len(table))) for r in (usable, distinct))
+    dropped.update({UNUSABLE: len(table) - n_usable, REPEATED: n_usable - n_distinct})
+    return by_hour(distinct, "mean")
 
 
 def long_records(
-    table: pd.DataFrame, columns: Columns, place: np.ndarray, moments: Moments, options: ReadOptions
-) -> tuple[pd.DataFrame, bool, int]:
-    """Return the hourly records, whether they count events, and the number of unusable rows."""
+    table: pd.DataFrame,
+    columns: Columns,
+    place: np.ndarray,
+    moments: Moments,
+    options: ReadOptions,
+    dropped: Counter[Message],
+) -> tuple[pd.DataFrame, bool]:
+    """Return the hourly records and whether they count events. Unused rows are counted in `dropped`."""
     records = pd.DataFrame({"place": place, "day": moments.day, "second": moments.second})
     if not (moments.second > 0).any() and (moments.second < 0).any():
         raise InputError(
@@ -65,11 +104,12 @@ def long_records(
         value = None
     records["value"] = _values(table[value]) if value else 1.0
     records = records[timed & records["value"].notna()]
-    skipped = len(table) - len(records)
+    dropped[UNUSABLE] = len(table) - len(records)
     if value is None or at_any_time or _leaves_out_zeros(records, value):
-        return by_hour(records, "sum"), True, skipped
-    how = "sum" if are_counts(value) else "mean"
-    return by_hour(without_repeats(records, source_name(table)), how), False, skipped
+        return by_hour(records, "sum"), True
+    distinct = without_repeats(records, source_name(table))
+    dropped[REPEATED] = len(records) - len(distinct)
+    return by_hour(distinct, "sum" if are_counts(value) else "mean"), False
 
 
 def _leaves_out_zeros(records: pd.DataFrame, value: str) -> bool:

@@ -8,12 +8,24 @@ from urbanzones import limits
 from urbanzones.errors import InputError
 from urbanzones.messages import Message, Setting, Text
 
-PARQUET = (".parquet", ".geoparquet", ".pq")
+ARROW = {
+    ".parquet": "parquet",
+    ".geoparquet": "parquet",
+    ".pq": "parquet",
+    ".feather": "ipc",
+    ".arrow": "ipc",
+}
 CUT = Message("Cut it to the study area.")
+TOO_MANY = Message("Give a {boundary}, or cut the file to the study area.", boundary=Setting("boundary"))
 
 
 def check_rows(count: int, name: Text, remedy: Message = CUT) -> None:
     limits.check_limit(count, limits.MAX_ROWS, Message("{file}: rows", file=name), remedy)
+
+
+def check_file_count(count: int, path: Path) -> None:
+    what = Message("{file}: files", file=path.name)
+    limits.check_limit(count, limits.MAX_FILES, what, Message("Join them into fewer."))
 
 
 def check_file(path: Path) -> None:
@@ -22,7 +34,7 @@ def check_file(path: Path) -> None:
         raise InputError("{path} does not exist. Check the path.", path=str(path))
     if not (size := path.stat().st_size):
         raise InputError("{file} is empty. Export or download it again.", file=path.name)
-    if path.suffix.lower() not in PARQUET:
+    if path.suffix.lower() not in ARROW:
         limits.check_limit(size, limits.MAX_FILE_BYTES, Message("{file}: bytes", file=path.name), CUT)
 
 
@@ -35,7 +47,8 @@ def reading(name: Text) -> Iterator[None]:
         raise
     except UnicodeError as error:
         raise InputError(
-            "{file} is not text in the expected encoding. Name it with {encoding}.",
+            "{file} has a damaged character, or its encoding is unclear. "
+            "Name the encoding with {encoding}, such as utf-8 or gbk.",
             file=name,
             encoding=Setting("encoding"),
         ) from error

@@ -6,28 +6,74 @@ import re
 from contextlib import suppress
 from typing import Any
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from urbanzones.io.columns import sample, text
-from urbanzones.io.formats.vectors import read_geojson
+from urbanzones.io.formats.gdal import read_json_as
+from urbanzones.io.formats.notes import add_notes, rows_left_out
+from urbanzones.io.georeference.crs import WGS84
+from urbanzones.messages import Message
 
 GEOJSON_TYPES = ("FeatureCollection", "Feature", "Polygon", "MultiPolygon")
+QUOTED_NUMBER = re.compile(r'"(-?\d[\d.]*)"')
 SPACE = re.compile(r"[\s\x1e]*")
 RECORD = r"""\{\s*["'].*\}$"""
 RECORD_COLUMNS = {"location", "detail_info", "ad_info", "names", "categories", "taxonomy"}
 LONGEST_RECORD = 100_000  # characters; a round number that bounds the time to parse one cell
 
 
-def read_json(content: str) -> pd.DataFrame:
-    """Read GeoJSON, or a provider's replies. A file may hold several documents, in a list or in lines."""
+def read_json(content: str, name: str) -> dict[str, pd.DataFrame]:
+    """Read the layers of GeoJSON, TopoJSON, Esri's JSON or a provider's replies.
+
+    A file may hold several documents, in a list or in lines.
+    """
     documents, end = [], 0
     while (start := SPACE.match(content, end).end()) < len(content):  # type: ignore[union-attr]
         document, end = json.JSONDecoder().raw_decode(content, start)
         documents += document if isinstance(document, list) else [document]
-    if documents and documents[0].get("type") in GEOJSON_TYPES:
-        return read_geojson(documents)
-    return _osm_columns(pd.DataFrame([record for document in documents for record in _records(document)]))
+    first = documents[0] if documents else {}
+    if first.get("type") in GEOJSON_TYPES:
+        return {"": _geojson(documents)}
+    if first.get("type") == "Topology":
+        layers = read_json_as("TopoJSON", _unlinked(json.dumps(first)))
+        return {key: layer.set_crs(_named_crs(first), allow_override=True) for key, layer in layers.items()}
+    if {"features", "geometryType"} <= set(first):
+        features = [feature for document in documents for feature in document["features"]]
+        return read_json_as(
+            "ESRIJSON", json.dumps(first | {"features": features, "exceededTransferLimit": False})
+        )
+    records = [record for document in documents for record in _records(document)]
+    return {"": _osm_columns(pd.DataFrame(records), name)}
+
+
+def _geojson(documents: list[dict[str, Any]]) -> gpd.GeoDataFrame:
+    """Read feature collections, features and bare polygons as one layer."""
+    features = []
+    for document in documents:
+        features += document.get("features", [document if "geometry" in document else {"geometry": document}])
+    collection = f'{{"type": "FeatureCollection", "features": [{",".join(map(_feature, features))}]}}'
+    (layer,) = read_json_as("GeoJSON", collection).values()
+    if "id" not in layer and all("id" in feature for feature in features):
+        layer.insert(layer.shape[1] - 1, "id", [feature["id"] for feature in features])
+    return layer.set_crs(_named_crs(documents[0]) or WGS84, allow_override=True)
+
+
+def _named_crs(document: dict[str, Any]) -> str | None:
+    return (document.get("crs") or {}).get("properties", {}).get("name")
+
+
+def _feature(feature: dict[str, Any]) -> str:
+    """Write a feature for GDAL, which rejects coordinates in quotes."""
+    shape = _unlinked(QUOTED_NUMBER.sub(r"\1", json.dumps(feature.get("geometry"))))
+    properties = json.dumps(feature.get("properties") or {})
+    return f'{{"type": "Feature", "properties": {properties}, "geometry": {shape}}}'
+
+
+def _unlinked(content: str) -> str:
+    """Hide each `crs` from GDAL, which would fetch a linked one."""
+    return re.sub(r'(?i)"crs\b', '"_', content)
 
 
 def _records(document: dict[str, Any]) -> list[Any]:
@@ -42,7 +88,7 @@ def _records(document: dict[str, Any]) -> list[Any]:
     return max(lists, key=len)
 
 
-def _osm_columns(table: pd.DataFrame) -> pd.DataFrame:
+def _osm_columns(table: pd.DataFrame, name: str) -> pd.DataFrame:
     """Give Overpass's elements a column for each tag. The position of a way is its centre."""
     if not {"type", "id", "tags"} <= set(table.columns):
         return table
@@ -55,7 +101,9 @@ def _osm_columns(table: pd.DataFrame) -> pd.DataFrame:
         columns=["lon", "lat"],
     )
     osm_id = elements["type"] + "/" + text(elements["id"])
-    return pd.DataFrame(list(elements["tags"])).assign(osm_id=osm_id, lon=places["lon"], lat=places["lat"])
+    tagged = pd.DataFrame(list(elements["tags"])).assign(osm_id=osm_id, lon=places["lon"], lat=places["lat"])
+    add_notes(tagged, rows_left_out(name, len(table), {Message("no tags"): len(table) - len(tagged)}))
+    return tagged
 
 
 def flatten(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Notes that travel with a table: what its reader left out, replaced or chose.
 
-Every table from `read_parts`, `read_table`, `read_roads`, `read_boundary` and `read_labels` carries the
-notes of its whole source. Whoever turns the table into a layer of the city passes on `notes_of(table)`.
+The tables from `read_parts`, `read_table`, `read_roads`, `read_boundary` and `read_labels` carry the
+notes of their source. Whoever turns them into a layer of the city passes on `notes_of(*tables)`.
 The notes are kept in `attrs` as plain data, because Parquet stores `attrs` as JSON.
 """
 
@@ -14,7 +14,8 @@ from urbanzones.messages import Column, Message, Setting, Text
 
 
 def add_notes(table: pd.DataFrame, notes: Iterable[Message]) -> None:
-    table.attrs["notes"] = [_to_data(note) for note in dict.fromkeys((*notes_of(table), *notes))]
+    if data := [_to_data(note) for note in notes]:
+        table.attrs["notes"] = [*table.attrs.get("notes", ()), *data]
 
 
 def notes_of(*tables: pd.DataFrame | None) -> tuple[Message, ...]:
@@ -23,12 +24,16 @@ def notes_of(*tables: pd.DataFrame | None) -> tuple[Message, ...]:
     return tuple(dict.fromkeys(map(_from_data, data)))
 
 
+def by_reason(dropped: Mapping[Message, int]) -> tuple[Message, ...]:
+    return tuple(Message("{reason}: {count:,}", reason=why, count=int(n)) for why, n in dropped.items() if n)
+
+
 def rows_left_out(name: Text, total: int, dropped: Mapping[Message, int]) -> tuple[Message, ...]:
     """Make the note that counts a table's dropped rows by reason. There is none if all rows were kept."""
-    why = tuple(Message("{reason}: {count:,}", reason=why, count=int(n)) for why, n in dropped.items() if n)
-    kept = total - int(sum(dropped.values()))
+    why = by_reason(dropped)
+    kept = int(total - sum(dropped.values()))
     note = Message(
-        "{file}: kept {kept:,} of {read:,} rows ({why:; }).", file=name, kept=kept, read=total, why=why
+        "{file}: kept {kept:,} of {read:,} rows ({why:; }).", file=name, kept=kept, read=int(total), why=why
     )
     return (note,) if why else ()
 

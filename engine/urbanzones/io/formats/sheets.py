@@ -1,6 +1,7 @@
 """Delimited text and workbooks: grids of cells with a header somewhere near the top."""
 
 import csv
+import io
 import re
 from collections.abc import Sequence
 from datetime import date
@@ -16,19 +17,20 @@ from python_calamine import CalamineWorkbook
 from urbanzones.errors import InputError
 from urbanzones.io.columns import text
 from urbanzones.io.formats.checks import check_rows
-from urbanzones.io.formats.encoding import decode
+from urbanzones.io.formats.notes import add_notes, rows_left_out
 from urbanzones.limits import MAX_COLUMNS, check_limit
 from urbanzones.messages import Message
 from urbanzones.progress import checkpoint
 
 HEAD_ROWS = 60  # the rows that are searched for the separator and the header; a rule of thumb
 SEPARATORS = ",;\t|"
+NUMERIC = re.compile(r"[-+]?\d[\d.,:/ T-]*")
 
 
-def read_delimited(data: bytes, name: str, encoding: str | None) -> pd.DataFrame:
+def read_delimited(content: str, name: str) -> pd.DataFrame:
     """Read all cells as text. `attrs["ragged"]` lists the rows that have more cells than the header."""
-    check_rows(data.count(b"\n"), name)
-    content = decode(data, encoding).replace("\0", "")
+    check_rows(content.count("\n"), name)
+    content = content.replace("\0", "")
     lines = [line for line in content[:200_000].splitlines() if line.strip()][:HEAD_ROWS]
     if not lines:
         return pd.DataFrame()
@@ -36,7 +38,9 @@ def read_delimited(data: bytes, name: str, encoding: str | None) -> pd.DataFrame
     separator = max(parsed, key=lambda mark: _regularity(parsed[mark]))
     rows = parsed[separator]
     if all(any(cell.startswith(' "') for cell in row) for row in rows[-3:]):  # Arrow cannot skip this space
-        content = content.replace(f'{separator} "', f'{separator}"')
+        cells = csv.reader(io.StringIO(content, newline=""), delimiter=separator, skipinitialspace=True)
+        csv.writer(rewritten := io.StringIO(), delimiter=separator).writerows(cells)
+        content = rewritten.getvalue()
         rows = [_split(line, separator, skipinitialspace=True) for line in lines]
     width = mode(map(len, rows))
     remedy = Message("Keep only the columns that are needed.")
@@ -44,7 +48,7 @@ def read_delimited(data: bytes, name: str, encoding: str | None) -> pd.DataFrame
     grid = _cells(content, separator, width)
     if '"' in content and len(grid) < content.count("\n"):
         _check_quotes(grid, name, separator, width)
-    return _under_header(grid, delimited=True)
+    return _under_header(grid, name, delimited=True)
 
 
 def _split(line: str, separator: str, *, skipinitialspace: bool = False) -> list[str]:
@@ -100,7 +104,7 @@ def _check_quotes(grid: pd.DataFrame, name: str, separator: str, width: int) -> 
 
 
 def read_workbook(path: Path, name: str, head: int | None) -> dict[str, pd.DataFrame]:
-    """Read the largest sheet and every other sheet with the same header, as text cells."""
+    """Read every sheet that is not blank, as text cells."""
     sheets = {}
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
@@ -111,11 +115,8 @@ def read_workbook(path: Path, name: str, head: int | None) -> dict[str, pd.DataF
             for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
                 if top < len(grid) and left < grid.shape[1]:  # fill each row of a merged cell
                     grid.iloc[top : bottom + 1, left] = grid.iloc[top, left]
-            sheets[title] = _under_header(grid, delimited=False)
-    if not sheets:
-        raise InputError("{file} has no sheet. Save the table again.", file=name)
-    header = set(max(sheets.values(), key=lambda sheet: sheet.size).columns)
-    return {title: sheet for title, sheet in sheets.items() if set(sheet.columns) == header}
+            sheets[title] = _under_header(grid, f"{name} ({title})", delimited=False)
+    return {title: sheet for title, sheet in sheets.items() if len(sheet.columns)} or sheets
 
 
 def _written(cell: object) -> str:
@@ -124,14 +125,14 @@ def _written(cell: object) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
-def _under_header(grid: pd.DataFrame, *, delimited: bool) -> pd.DataFrame:
+def _under_header(grid: pd.DataFrame, name: str, *, delimited: bool) -> pd.DataFrame:
     """Name the columns by the header, and leave out titles, empty rows and repeats of the header."""
     checkpoint()
     grid = pd.DataFrame({column: text(grid[column]) for column in grid}).dropna(how="all")
     if grid.empty:
         return pd.DataFrame()
     head = grid.head(HEAD_ROWS).fillna("").to_numpy().tolist()
-    top = _header_row(head)
+    top, repeats = _header_row(head), 0
     if any(re.fullmatch(r"-?\d+[.,]\d{3,}", cell) for cell in head[top]):
         header, body = [""] * len(head[top]), grid.iloc[top:]
     else:
@@ -139,6 +140,7 @@ def _under_header(grid: pd.DataFrame, *, delimited: bool) -> pd.DataFrame:
         first, *_ = named = [i for i, cell in enumerate(header) if cell] or [0]
         suspects = body[body.iloc[:, first] == grid.iloc[top, first]].iloc[:, named]
         body = body.drop(suspects.index[(suspects == grid.iloc[top, named]).all(axis=1)])
+        repeats = len(grid) - top - 1 - len(body)
     table = body.set_axis([cell or f"column{i + 1}" for i, cell in enumerate(header)], axis=1)
     table = table.reset_index(drop=True)
 
@@ -149,6 +151,8 @@ def _under_header(grid: pd.DataFrame, *, delimited: bool) -> pd.DataFrame:
     table = table.iloc[:, [i for i in range(width) if header[i] or filled[:, i].any()]]
     if len(ragged := filled[:, width:].any(axis=1).nonzero()[0]):
         table.attrs["ragged"] = ragged
+    skipped = {Message("above the header"): top, Message("the header again"): repeats}
+    add_notes(table, rows_left_out(name, len(table) + top + repeats, skipped))
     return table
 
 
@@ -158,8 +162,14 @@ def _header_row(rows: Sequence[Sequence[str]]) -> int:
     usual = median_low(counts[len(counts) // 2 :])
     wide = [i for i, row in enumerate(rows) if counts[i] + (not row[0]) >= 0.7 * usual]
     wide = [i for i in wide if counts[i] > 1] or wide
-    worded = [i for i in wide[:4] if not any(re.fullmatch(r"[-+]?\d[\d.,:/ T-]*", cell) for cell in rows[i])]
     # A note above the header ends before the last column that every row below it fills.
     ends = [max(i for i, cell in enumerate(row) if cell) for row in rows]
-    spanning = (i for i in worded if ends[i] >= min(ends[i + 1 :], default=0))
-    return next(spanning, wide[0])
+    spanning = [i for i in wide[:4] if ends[i] >= min(ends[i + 1 :], default=0)]
+    numeric = [[cell for cell in row if NUMERIC.fullmatch(cell)] for row in rows]
+    worded = [i for i in spanning if not numeric[i]]
+    # A header may hold years, as in zone_id,label,2020. It gives way only to words that stand over numbers.
+    if spanning and all(re.fullmatch(r"\d{4}", cell) for cell in numeric[spanning[0]]):
+        below = numeric[worded[0] + 1 :] if worded else []
+        if not (below and all(below)):
+            return spanning[0]
+    return (worded or wide)[0]

@@ -1,8 +1,7 @@
 """Reading an OpenStreetMap extract in one pass, with osmium's filters."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
@@ -18,10 +17,12 @@ from pyproj import CRS
 from urbanzones.city import City, coordinates
 from urbanzones.errors import InputError
 from urbanzones.io.formats.checks import check_file, reading
+from urbanzones.io.formats.notes import add_notes, by_reason, rows_left_out
 from urbanzones.io.georeference.crs import WGS84, loose_bounds_in, metric_crs
 from urbanzones.io.georeference.footprint import MARGIN, OUTLYING, OUTSIDE, crop_roads, footprint, outliers
 from urbanzones.io.georeference.shapes import repaired, without_overlaps
 from urbanzones.io.osm.coast import sea
+from urbanzones.io.osm.rewriting import is_xml, rewritten
 from urbanzones.io.osm.roads import tidy_roads
 from urbanzones.io.osm.tags import FUNCTION_OF, IGNORED, WATER, land_use, pairs, poi_category
 from urbanzones.limits import MAX_CATEGORIES, MAX_OSM_OBJECTS, check_limit
@@ -38,6 +39,8 @@ FIELDS = {
 }
 BATCH = 10_000  # objects between two reports of progress; a round number
 GIVE_BOUNDARY = Message("Give a {boundary}.", boundary=Setting("boundary"))
+NO_OUTLINE = Message("no closed outline")
+MOSTLY_WHOLE = 0.1  # with a larger share of broken ways, a PBF file is taken to be irregular; a round number
 
 
 @dataclass
@@ -66,6 +69,34 @@ class _Layer:
         return gpd.GeoDataFrame(table, geometry=np.concatenate(self.shapes), crs=WGS84)
 
 
+@dataclass
+class _Scan:
+    """The layers of an extract, and an account of the ways and relations that should be in them."""
+
+    layers: dict[str, _Layer]
+    lines: int = 0
+    cut_lines: int = 0
+    lost_lines: int = 0
+    areas: int = 0
+    built_areas: int = 0
+
+    def frame(self, name: str) -> gpd.GeoDataFrame:
+        return self.layers[name].frame(FIELDS[name])
+
+    @property
+    def lost_areas(self) -> int:
+        return self.areas - self.built_areas
+
+    def roads(self, path: Path) -> tuple[gpd.GeoDataFrame, tuple[Message, ...]]:
+        """Return the roads, and a note that counts the ways and relations that were left out."""
+        dropped = Counter({Message("no positions"): self.lost_lines, NO_OUTLINE: self.lost_areas})
+        roads = tidy_roads(self.frame("roads"), dropped)
+        note = Message(
+            "{file}: left out some ways and relations ({why:; }).", file=path.name, why=by_reason(dropped)
+        )
+        return roads, (note,) if dropped.total() else ()
+
+
 def read_extract(path: str | Path, *, boundary: gpd.GeoSeries | shapely.Geometry | None = None) -> City:
     """Read a city from an OpenStreetMap extract.
 
@@ -82,16 +113,21 @@ def read_extract(path: str | Path, *, boundary: gpd.GeoSeries | shapely.Geometry
     """
     path = Path(path)
     area = gpd.GeoSeries([boundary], crs=WGS84) if isinstance(boundary, shapely.Geometry) else boundary
-    layers = _scan(path, area)
-    pois, _ = _pois(layers["pois"], path, area)
+    scan = _scan(path, area)
+    pois, dropped = _pois(scan.frame("pois"), path, area)
+    roads, notes = scan.roads(path)
+    if area is None:
+        notes += rows_left_out(
+            Message("The POIs of {city}", city=path.name), len(pois) + dropped.total(), dropped
+        )
     crs, xy = pois.crs, coordinates(pois)
     outline = footprint(xy) if area is None else area.to_crs(crs).union_all()
     frame = shapely.box(*outline.buffer(MARGIN / 4).bounds)
 
-    roads = crop_roads(tidy_roads(layers["roads"]).to_crs(crs), outline)
-    coast = np.asarray(layers["coast"].geometry.to_crs(crs).array)
-    water = [*sea(coast, frame, xy[:: len(xy) // 20_000 + 1]), *layers["water"].geometry.to_crs(crs)]
-    land = _clipped(layers["land"].to_crs(crs), frame)
+    roads = crop_roads(roads.to_crs(crs), outline)
+    coast = np.asarray(scan.frame("coast").geometry.to_crs(crs).array)
+    water = [*sea(coast, frame, xy[:: len(xy) // 20_000 + 1]), *scan.frame("water").geometry.to_crs(crs)]
+    land = _clipped(scan.frame("land").to_crs(crs), frame)
     return City(
         name=path.name.partition(".")[0].replace("_", " ").title(),
         pois=pois,
@@ -100,17 +136,23 @@ def read_extract(path: str | Path, *, boundary: gpd.GeoSeries | shapely.Geometry
         water=_clipped(gpd.GeoDataFrame(geometry=water, crs=crs), frame),
         reference=None if land is None else without_overlaps(land),
         credit=CREDIT,
+        notes=notes,
     )
 
 
 def extract_roads(path: Path, area: gpd.GeoSeries | None) -> gpd.GeoDataFrame:
     """Read only the roads of an extract, in WGS84."""
-    return tidy_roads(_scan(path, area, roads_only=True)["roads"])
+    roads, notes = _scan(path, area, roads_only=True).roads(path)
+    add_notes(roads, notes)
+    return roads
 
 
 def extract_pois(path: Path, area: gpd.GeoSeries | None) -> tuple[gpd.GeoDataFrame, Counter[Message]]:
     """Read only the POIs of an extract, in a metric CRS, and count the dropped ones by reason."""
-    return _pois(_scan(path, area)["pois"], path, area)
+    scan = _scan(path, area)
+    pois, dropped = _pois(scan.frame("pois"), path, area)
+    dropped[NO_OUTLINE] = scan.lost_areas
+    return pois, dropped
 
 
 def _pois(
@@ -147,22 +189,6 @@ def _clipped(layer: gpd.GeoDataFrame, frame: shapely.Polygon) -> gpd.GeoDataFram
     return layer.set_geometry(shapes)[shapes.notna()].reset_index(drop=True) if shapes.notna().any() else None
 
 
-@contextmanager
-def _in_order(path: Path) -> Iterator[Path]:
-    """Sort XML so that nodes come before ways, as osmium needs. Overpass often writes them after."""
-    import osmium
-
-    if path.suffix.lower() not in (".osm", ".xml"):
-        yield path
-        return
-    with TemporaryDirectory() as folder:
-        objects = osmium.MergeInputReader()
-        objects.add_buffer(path.read_bytes(), "osm")
-        with osmium.SimpleWriter(ordered := Path(folder) / "ordered.osm.pbf") as writer:
-            objects.apply(writer)
-        yield ordered
-
-
 def _processor(path: Path, *, roads_only: bool) -> Any:
     """Open the file with filters, so that only useful objects reach Python."""
     import osmium
@@ -181,39 +207,52 @@ def _processor(path: Path, *, roads_only: bool) -> Any:
         [TagFilter(*FUNCTION_OF, *pairs(WATER))],
     )
     lines = either([KeyFilter("highway")], [TagFilter(("natural", "coastline"))])
-    useful = either(
-        [EntityFilter(osmium.osm.WAY), lines], [EntityFilter(osmium.osm.NODE | osmium.osm.AREA), places]
-    )
+    useful = either([EntityFilter(osmium.osm.WAY), lines], [places])
     return processor.with_areas(places).with_filter(EmptyTagFilter()).with_filter(useful)
 
 
-def _scan(path: Path, area: gpd.GeoSeries | None, *, roads_only: bool = False) -> dict[str, gpd.GeoDataFrame]:
-    import osmium
-
+def _scan(path: Path, area: gpd.GeoSeries | None, *, roads_only: bool = False) -> _Scan:
+    """Read a regular PBF file as it is, and any other file from a regular copy."""
     check_file(path)
     box = None if area is None else shapely.box(*loose_bounds_in(area, CRS(WGS84)))
-    layers = {name: _Layer(box) for name in FIELDS}
-    factory, title = osmium.geom.WKBFactory(), Message("Reading {file}", file=path.name)
-    with step(title) as progress, reading(path.name), _in_order(path) as ordered:
-        for count, item in enumerate(_processor(ordered, roads_only=roads_only), 1):
-            _gather(item, layers, factory)
+    with reading(path.name), TemporaryDirectory() as folder:
+        if not is_xml(path):
+            with suppress(RuntimeError):  # osmium refuses ids that are out of order
+                scan = _scan_once(path, path.name, box, roads_only=roads_only)
+                if scan.cut_lines + scan.lost_areas <= MOSTLY_WHOLE * (scan.lines + scan.areas):
+                    return scan
+        return _scan_once(rewritten(path, Path(folder)), path.name, box, roads_only=roads_only)
+
+
+def _scan_once(path: Path, name: str, box: shapely.Polygon | None, *, roads_only: bool) -> _Scan:
+    import osmium
+
+    scan, factory = _Scan({layer: _Layer(box) for layer in FIELDS}), osmium.geom.WKBFactory()
+    with step(Message("Reading {file}", file=name)) as progress:
+        for count, item in enumerate(_processor(path, roads_only=roads_only), 1):
+            _gather(item, scan, factory)
             if count % BATCH == 0:
-                for layer in layers.values():
+                for layer in scan.layers.values():
                     layer.flush()
-                held = sum(len(layer.rows) for layer in layers.values())
-                check_limit(held, MAX_OSM_OBJECTS, Message("{file}: objects", file=path.name), GIVE_BOUNDARY)
+                held = sum(len(layer.rows) for layer in scan.layers.values())
+                check_limit(held, MAX_OSM_OBJECTS, Message("{file}: objects", file=name), GIVE_BOUNDARY)
                 progress.advance(BATCH)
-        return {name: layer.frame(FIELDS[name]) for name, layer in layers.items()}
+    return scan
 
 
-def _gather(item: Any, layers: dict[str, _Layer], factory: Any) -> None:
-    tags = item.tags
+def _gather(item: Any, scan: _Scan, factory: Any) -> None:
+    tags, layers = item.tags, scan.layers
     if item.is_way():
-        if (highway := tags.get("highway")) is None:
-            layers["coast"].pending += [(line,) for line in _lines(item, factory)]
-        else:
+        if (highway := tags.get("highway")) is not None:
             flags = tags.get("foot"), tags.get("bridge"), tags.get("tunnel")
-            layers["roads"].pending += [(line, highway, *flags) for line in _lines(item, factory)]
+            layers["roads"].pending += [(line, highway, *flags) for line in _lines(item, scan, factory)]
+        elif tags.get("natural") == "coastline":
+            layers["coast"].pending += [(line,) for line in _lines(item, scan, factory)]
+        else:
+            scan.areas += 1
+        return
+    if item.is_relation():
+        scan.areas += 1
         return
     if item.is_node():
         if item.location.valid() and (category := poi_category(tags)):
@@ -222,6 +261,7 @@ def _gather(item: Any, layers: dict[str, _Layer], factory: Any) -> None:
     if not item.num_rings()[0]:
         return
     shape = factory.create_multipolygon(item)
+    scan.built_areas += not (item.from_way() and ("highway" in tags or tags.get("natural") == "coastline"))
     if category := poi_category(tags):
         layers["pois"].pending.append((shape, category, tags.get("name")))
     if any(tags.get(key) in values for key, values in WATER.items()):
@@ -230,13 +270,17 @@ def _gather(item: Any, layers: dict[str, _Layer], factory: Any) -> None:
         layers["land"].pending.append((shape, label))
 
 
-def _lines(way: Any, factory: Any) -> list[str]:
+def _lines(way: Any, scan: _Scan, factory: Any) -> list[str]:
     """Convert a way to hex WKB. If it lost nodes at the extract's edge, return the pieces that are left."""
     import osmium
 
+    scan.lines += 1
     try:
         return [factory.create_linestring(way)]
     except (osmium.InvalidLocationError, RuntimeError):
         runs = groupby(way.nodes, key=lambda node: node.location.valid())
         points = [[(node.lon, node.lat) for node in run] for valid, run in runs if valid]
-        return [shapely.LineString(run).wkb_hex for run in points if len(run) > 1]
+        pieces = [shapely.LineString(run).wkb_hex for run in points if len(run) > 1]
+        scan.cut_lines += 1
+        scan.lost_lines += not pieces
+        return pieces

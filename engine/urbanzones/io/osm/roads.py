@@ -1,14 +1,19 @@
 """Giving any line layer OpenStreetMap's road classes, and the flags `walkable` and `separated`."""
 
 import re
+from collections import Counter
+from itertools import pairwise
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
+from shapely.ops import substring
 
 from urbanzones.io.columns import find_column, text
 from urbanzones.io.georeference.shapes import single_lines
 from urbanzones.io.options import DEFAULTS, ReadOptions
 from urbanzones.io.osm.tags import NOT_ROADS, NOT_WALKABLE
+from urbanzones.messages import Message
 
 CLASS_NAMES = (
     "road_class", "highway", "fclass", "class", "道路等级", "道路类型", "road_type",
@@ -28,10 +33,15 @@ CLASSES = {
     "railway": "铁路|地铁|轻轨",
 }
 NO = ("no", "f", "false", "0", "n", "否")
+# One rule of Overture's `road_flags`, as JSON, Python or DuckDB write it, and the stretch that it covers.
+SEPARATING_RULE = re.compile(r"\{[^{}]*is_(?:bridge|tunnel)[^{}]*\}")
+BETWEEN = re.compile(r"between[^\[,}]*\[\s*([\d.e-]+)[\s,]+([\d.e-]+)")
 
 
-def tidy_roads(table: gpd.GeoDataFrame, options: ReadOptions = DEFAULTS) -> gpd.GeoDataFrame:
-    """Read the classes and flags of a line layer."""
+def tidy_roads(
+    table: gpd.GeoDataFrame, dropped: Counter[Message], options: ReadOptions = DEFAULTS
+) -> gpd.GeoDataFrame:
+    """Read the classes and flags of a line layer, and count the rows that are no roads in `dropped`."""
     column = find_column(table, "road_class", CLASS_NAMES, options, affixes=False)
     # Chinese road sets often come as one file for each class: 高速.shp, 国道.shp.
     named = _road_class(table.attrs.get("stem", ""))
@@ -44,10 +54,33 @@ def tidy_roads(table: gpd.GeoDataFrame, options: ReadOptions = DEFAULTS) -> gpd.
         "walkable": ~closed & ~_tag(table, "walkable").isin(NO),
         "separated": _is_set(table, "separated") | _is_set(table, "bridge") | _is_set(table, "tunnel"),
     }
-    roads = gpd.GeoDataFrame({"road_class": classes, **flags}, geometry=table.geometry.array)
-    return single_lines(
-        roads[~classes.isin([*NOT_ROADS, "railway"]) & ~_tag(table, "subtype").isin(["rail", "water"])]
+    roads = gpd.GeoDataFrame(
+        {"road_class": classes, **flags, "row": np.arange(len(table))}, geometry=table.geometry.array
     )
+    unused = classes.isin([*NOT_ROADS, "railway"]) | _tag(table, "subtype").isin(["rail", "water"])
+    lines = single_lines(roads[~unused])
+    dropped[Message("a railway, or not a road in use")] += int(unused.sum())
+    dropped[Message("not a line")] += int((~unused).sum()) - lines["row"].nunique()
+    if "road_flags" in table:
+        lines = _with_bridges(lines, table["road_flags"].iloc[lines["row"]].astype("str").fillna(""))
+    return lines.drop(columns="row")
+
+
+def _with_bridges(lines: gpd.GeoDataFrame, flags: pd.Series) -> gpd.GeoDataFrame:
+    """Mark Overture's bridges and tunnels. A line is cut where one begins or ends part of the way along."""
+    pieces = []
+    for row, (line, separated, cell) in enumerate(
+        zip(lines.geometry, lines["separated"], flags, strict=True)
+    ):
+        found = map(BETWEEN.search, SEPARATING_RULE.findall(cell))
+        spans = [(float(span[1]), float(span[2])) if span else (0, 1) for span in found]
+        for start, end in pairwise(sorted({0, 1, *(share for span in spans for share in span)})):
+            piece = line if end - start == 1 else substring(line, start, end, normalized=True)
+            pieces.append((row, piece, separated or any(low <= start and end <= high for low, high in spans)))
+    if not pieces:
+        return lines
+    rows, shapes, marks = map(list, zip(*pieces, strict=True))
+    return single_lines(lines.iloc[rows].assign(separated=marks).set_geometry(shapes, crs=lines.crs))
 
 
 def _road_class(cell: str) -> str:

@@ -1,0 +1,130 @@
+"""Choosing, among the files of a folder, the sheets of a workbook or the layers of a database."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import geopandas as gpd
+import pandas as pd
+
+from urbanzones.errors import InputError
+from urbanzones.io.columns import listing
+from urbanzones.io.georeference.position_columns import has_positions
+from urbanzones.messages import Column, Message
+
+SHAPES = {
+    "pois": "Point",
+    "roads": "LineString",
+    "zones": "Polygon",
+    "boundary": "Polygon",
+    "labels": "Polygon",
+}
+NAMES = {
+    "pois": "pois?|兴趣点|gis_osm_pois_.*",
+    "roads": "roads?|streets?|道路|路网|gis_osm_roads_.*",
+    "zones": "zones?|parcels?|地块|街区",
+    "boundary": "boundary|study.?area|边界|范围|研究区",
+    "labels": "labels?|reference|标签",
+    "activity": "activity",
+}
+ANOTHER_LAYER = Message("named as another layer")
+
+Fits = Callable[[pd.DataFrame], bool]
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One file, sheet or layer."""
+
+    name: str
+    table: pd.DataFrame
+
+
+def named_role(name: str) -> str | None:
+    """Return the role that a file or a layer is named after."""
+    return next((role for role, names in NAMES.items() if re.fullmatch(names, name, re.IGNORECASE)), None)
+
+
+def alike(ours: Iterable[str], theirs: Iterable[str]) -> bool:
+    """Whether two tables have the same columns, or share two or more and most of the narrower one's."""
+    a, b = ({column.lower() for column in columns} - {"geometry"} for columns in (ours, theirs))
+    return a == b or len(a & b) > max(1, min(len(a), len(b)) / 2)
+
+
+def layers_for(layers: dict[str, str], role: str) -> list[str]:
+    """Return the layers that are named after a role, or else the unclaimed ones of its geometry type."""
+    shaped = [layer for layer, shape in layers.items() if SHAPES.get(role, "") in shape]
+    named = [layer for layer in layers if role and named_role(layer) == role]
+    return named or [layer for layer in shaped if not role or not named_role(layer)]
+
+
+def choose_layers(
+    layers: dict[str, str], fields: Callable[[str], list[str]], name: str, role: str, wanted: str | None
+) -> list[str]:
+    """Choose layers by the user's option, which may list those of several roles, or else by `layers_for`."""
+    shaped = [layer for layer, shape in layers.items() if SHAPES.get(role, "") in shape]
+    listed = [layer for layer in layers if layer == wanted or layer in re.split(r"\s*,\s*", wanted or "")]
+    found = layers_for(layers, role) or shaped or list(layers)
+    # A layer of another geometry type is meant for another role, unless this role has no clear layer.
+    unclear = len(found) > 1 or not shaped
+    if chosen := [layer for layer in listed if layer in shaped] or (listed if unclear else []):
+        return chosen
+    if len(found) > 1 and not all(layer.startswith(f"gis_osm_{role}_") for layer in found):
+        raise InputError(
+            "{file} has the layers {layers}. Choose one, or several with commas between them, with {column}.",
+            file=name,
+            layers=listing(layers),
+            column=Column("layer"),
+        )
+    if role == "pois" and found and not found[0].startswith("gis_osm_"):  # POIs may also be drawn as areas
+        areas = [layer for layer in layers_for(layers, "zones") if not named_role(layer)]
+        found += [layer for layer in areas if layer not in found and alike(fields(layer), fields(found[0]))]
+    return found
+
+
+def choose_parts(
+    parts: list[Part], role: str, fits: Fits, *, sheets: bool = False
+) -> Iterator[tuple[Part, Message | None]]:
+    """Yield each part with the reason to leave it out, or with None. No rule leaves out all that remain."""
+
+    def like_largest(among: list[Part]) -> Callable[[Part], bool]:
+        largest = max(among, key=lambda part: part.table.size, default=None)
+        return lambda part: largest is not None and alike(part.table.columns, largest.table.columns)
+
+    def narrow(keep: Callable[[Part], bool], reason: Message) -> bool:
+        kept = [part for part in left() if keep(part)]
+        reasons.update({part: reason for part in left() if kept and part not in kept})
+        return bool(kept)
+
+    def left() -> list[Part]:
+        return [part for part in parts if part not in reasons]
+
+    reasons: dict[Part, Message] = {}
+    other_columns = Message("other columns than the main table")
+    if len(parts) > 1:
+        narrow(lambda part: bool(len(part.table) or part.table.attrs.get("outside")), Message("no rows"))
+        lacking = Message("no coordinates") if role in SHAPES and role != "labels" else other_columns
+        if not narrow(lambda part: fits(part.table), lacking):
+            narrow(like_largest(left()), other_columns)
+        if sheets:
+            unplaced = [part for part in left() if not has_positions(part.table)]
+            like = like_largest(unplaced)
+            narrow(lambda part: part not in unplaced or like(part), other_columns)
+        if role in SHAPES:
+            narrow(lambda part: named_role(part.table.attrs["stem"]) in (role, None), ANOTHER_LAYER)
+            shaped = [part.table for part in left() if _has_shape(part.table, SHAPES[role])]
+            narrow(lambda part: _suits(part.table, role, shaped), Message("another type of geometry"))
+    return ((part, reasons.get(part)) for part in parts)
+
+
+def _has_shape(table: pd.DataFrame, shape: str) -> bool:
+    if not isinstance(table, gpd.GeoDataFrame):
+        return True
+    return table.empty or bool(table.geom_type.str.contains(shape).any())
+
+
+def _suits(table: pd.DataFrame, role: str, shaped: list[pd.DataFrame]) -> bool:
+    """Whether a table has the role's geometry type. Areas with the columns of the POIs are POIs too."""
+    return any(table is other for other in shaped) or (
+        role == "pois" and _has_shape(table, "Polygon") and any(alike(table, other) for other in shaped)
+    )
