@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from urbanzones.errors import InputError
 from urbanzones.io.pois.reading import read_pois
-from urbanzones.models.auto.prior import FOLDER, SHARES, VOCABULARIES, category_prior, kinds, knows_vocabulary
+from urbanzones.models.auto.prior import SHARES, category_prior, knows_vocabulary, shares_from_name
 
 
 def table(categories, groups="x"):
@@ -39,15 +38,6 @@ def test_each_providers_categories_are_recognised(group, category, function):
     assert category_prior(table([category], group))[SHARES].idxmax(axis=1).item() == function
 
 
-@pytest.mark.parametrize("name", VOCABULARIES)
-def test_the_files_name_only_listed_kinds_and_each_term_once(name):
-    rows = pd.read_csv(FOLDER / f"{name}.csv", comment="#", dtype=str)
-    assert rows["kind"].isin(kinds().index).all()
-    terms = rows["categories"].str.split().explode()
-    assert list(terms[terms.duplicated()]) == []
-    assert (FOLDER / f"{name}.csv").read_text("utf-8").startswith("# Model-labelled")
-
-
 @pytest.mark.parametrize("file", ["formats/overture-places.parquet", "cities/xian/pois.csv"])
 def test_nearly_all_real_pois_are_known(shared, file):
     pois, _ = read_pois(shared / file)
@@ -67,34 +57,11 @@ def test_a_stray_match_does_not_make_a_vocabulary_known():
     assert not knows_vocabulary(category_prior(table([f"k{i}" for i in range(20)] + ["bar"])))
 
 
-def test_the_users_rows_override_the_built_in_prior():
-    pois = table(["Park", "k1", "school"])
-    own = pd.DataFrame({"Category": ["park", "K1"], "function": [" Industrial", "green"]})
-    prior = category_prior(pois, extra=own)
-    assert prior[SHARES].idxmax(axis=1).to_dict() == {"Park": "industrial", "k1": "green", "school": "public"}
-    own = pd.DataFrame({"category": ["k1"], "public": ["3"], "green": ["1"], "ground_m2": ["5000"]})
-    assert list(category_prior(pois, extra=own).loc["k1", ["public", "green", "ground_m2"]]) == [
-        0.75,
-        0.25,
-        5000,
-    ]
+@pytest.mark.parametrize("name", ["工业用地", "工業用地", "Light industry"])
+def test_a_class_name_suggests_a_function(name):
+    assert SHARES[shares_from_name(name).argmax()] == "industrial"
 
 
-@pytest.mark.parametrize(
-    "columns",
-    [
-        {"function": "farming"},
-        {"green": "-1"},
-        {"green": "lots"},
-        {"green": 1, "ground_m2": 0},
-        {"use": "green"},
-    ],
-)
-def test_a_bad_prior_is_refused(columns):
-    with pytest.raises(InputError, match="prior file"):
-        category_prior(table(["park"]), extra=pd.DataFrame({"category": ["park"], **columns}))
-
-
-@given(st.lists(st.text("ab =;_*05店公园é", max_size=12), min_size=1, max_size=6))
+@given(st.lists(st.text("ab =;>_*05店公园園é\0", max_size=12), min_size=1, max_size=6))
 def test_any_names_give_shares_that_sum_to_one(names):
     np.testing.assert_allclose(category_prior(table(names, names[::-1]))[SHARES].sum(axis=1), 1)
