@@ -151,6 +151,15 @@ def test_other_layers_in_a_folder_are_not_taken_for_pois(tmp_path):
     assert "left out blocks.shp, lines.shp (another type of geometry)" in str(*notes_of(table))
 
 
+def test_a_sheet_of_other_places_is_not_taken_for_pois(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
+        clean().to_excel(book, sheet_name="POI", index=False)
+        clean(5)[["name", "lon", "lat"]].to_excel(book, sheet_name="centres", index=False)
+    city = Study(pois=path).city
+    assert len(city.pois) == 40
+    assert "a.xlsx: left out centres in a.xlsx (no categories)." in map(str, city.notes)
+
+
 def test_pois_drawn_as_areas_in_a_second_layer_are_read(tmp_path):
     layer = points(clean())
     layer[:25].to_file(path := tmp_path / "a.gpkg", layer="points")

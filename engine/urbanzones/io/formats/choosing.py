@@ -27,6 +27,7 @@ NAMES = {
     "labels": "labels?|reference|标签",
     "activity": "activity",
 }
+CATEGORY_WORDS = r"(?i)categ|type|class|group|level|tag|类|類"
 ANOTHER_LAYER = Message("named as another layer")
 
 Fits = Callable[[pd.DataFrame], bool]
@@ -110,6 +111,10 @@ def choose_parts(
             unplaced = [part for part in left() if not has_positions(part.table)]
             like = like_largest(unplaced)
             narrow(lambda part: part not in unplaced or like(part), other_columns)
+        if sheets and role == "pois":  # a sheet of district centres has coordinates too
+            narrow(
+                lambda part: bool(re.search(CATEGORY_WORDS, " ".join(part.table))), Message("no categories")
+            )
         if role in SHAPES:
             narrow(lambda part: named_role(part.table.attrs["stem"]) in (role, None), ANOTHER_LAYER)
             shaped = [part.table for part in left() if _has_shape(part.table, SHAPES[role])]

@@ -17,6 +17,7 @@ LINKING_DRIVERS = {
     "VICAR", "EDIGEO", "MiraMonVector",
 }  # fmt: skip
 # The marks by which those drivers know their files, and the start of JSON, whose `crs` can be an address.
+# A header of nothing but spaces could hide either.
 LINKING_HEADER = re.compile(
     rb"<OGRVRTDataSource|<GDALTileIndexDataset|gdal_streamed_alg|<OGRWFSDataSource|[<:]WFS_Capabilities"
     rb"|pds\.nasa\.gov/pds4|PDS_VERSION_ID|ODL_VERSION_ID|LBLSIZE|^PCIDSK"

@@ -76,7 +76,11 @@ def _regular_objects(content: bytes) -> Iterator[Any]:
             continue
         checkpoint()
         tags = {tag.attrib["k"]: tag.attrib["v"] for tag in element.iterfind("tag")}
-        fields = {"id": _positive(element.attrib["id"]), "tags": tags, "version": 2 if tags else 1}
+        fields: dict[str, Any] = {
+            "id": _positive(element.attrib["id"]),
+            "tags": tags,
+            "version": 2 if tags else 1,
+        }
         centre = element.find("center")
         if element.get("action") == "delete":
             pass
