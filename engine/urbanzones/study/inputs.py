@@ -15,7 +15,8 @@ from urbanzones.io.labels import read_labels
 from urbanzones.io.loading import load_city, load_snapshot
 from urbanzones.io.options import ReadOptions
 from urbanzones.io.study_file import SavedStudy, is_study_file, read_study
-from urbanzones.messages import Setting
+from urbanzones.messages import Message, Setting
+from urbanzones.models.auto import user_prior
 from urbanzones.study.sources import resolve
 from urbanzones.study.tracking import Settings
 
@@ -75,8 +76,16 @@ def later_pois(study: Settings) -> gpd.GeoDataFrame | None:
 def prior(study: Settings) -> pd.DataFrame | None:
     """The user's own rows for the category prior."""
     if study.prior is not None:
-        return read_table(study.prior, ReadOptions(encoding=study.encoding))
-    return stored.prior if (stored := saved(study)) else None
+        table = read_table(study.prior, ReadOptions(encoding=study.encoding))
+        user_prior.check_matches(table, city(study).pois)
+        return table
+    stored = saved(study)
+    return None if stored is None or stored.prior is None else user_prior.saved_rows(stored.prior)
+
+
+def notes(study: Settings) -> tuple[Message, ...]:
+    table = prior(study)
+    return () if table is None else user_prior.notes(table, city(study).pois)
 
 
 def _options(study: Settings) -> ReadOptions:

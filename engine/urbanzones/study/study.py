@@ -401,7 +401,7 @@ class Study(Settings):
         """What was chosen, dropped or could not be placed on the way to the result."""
         return (
             *self.city.notes,
-            *(note for part in (zones, proximity, truth, marks) for note in part.notes(self)),
+            *(note for part in (inputs, zones, proximity, truth, marks) for note in part.notes(self)),
             *self.prediction.notes,
             *card_notes(self.cluster_cards, self.n_clusters, marks.name_cover(self)),
         )

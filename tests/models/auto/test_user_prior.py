@@ -8,7 +8,7 @@ from urbanzones.cli import main
 from urbanzones.errors import InputError
 from urbanzones.messages import Setting
 from urbanzones.models.auto.prior import SHARES, category_prior
-from urbanzones.models.auto.user_prior import unmatched_rows
+from urbanzones.models.auto.user_prior import check_matches, notes, saved_rows
 
 POIS = pd.DataFrame(
     [
@@ -94,7 +94,13 @@ def test_a_mistake_is_refused_with_its_cause(text, cause):
 
 def test_rows_for_categories_that_the_city_lacks_are_named():
     text = "category,function / park,green / korean_restaurant,green / 果园,green"
-    assert unmatched_rows(own(text), POIS) == ["korean_restaurant", "果园"]
+    check_matches(own(text), POIS)
+    assert str(notes(own(text), POIS)[0]).endswith(": korean_restaurant, 果园.")
+
+
+def test_the_prior_of_an_older_study_file_keeps_its_meaning():
+    table = saved_rows(own("Category,public,green,transport / park,1,0,5 / ,1,0,0 / Park,1,3,5"))
+    assert list(category_prior(POIS, extra=table).loc["Park", ["public", "green"]]) == [0.25, 0.75]
 
 
 @pytest.mark.parametrize(
@@ -106,7 +112,7 @@ def test_rows_for_categories_that_the_city_lacks_are_named():
 )
 def test_a_prior_that_misses_its_categories_is_refused(text, cause):
     with pytest.raises(InputError, match=cause):
-        unmatched_rows(own(text), POIS)
+        check_matches(own(text), POIS)
 
 
 @pytest.fixture
@@ -126,5 +132,7 @@ def test_a_study_and_the_command_line_refuse_a_column_that_is_no_function(tmp_pa
 
 
 def test_a_study_uses_a_chinese_prior(tmp_path, pois):
-    (tmp_path / "prior.csv").write_text("类别,功能\ndepot,绿地\n", encoding="utf-8")
-    assert "green" in set(Study(pois=pois, prior=tmp_path / "prior.csv").result["function"])
+    (tmp_path / "prior.csv").write_text("类别,功能\ndepot,绿地\n茶园,绿地\n", encoding="utf-8")
+    study = Study(pois=pois, prior=tmp_path / "prior.csv")
+    assert "green" in set(study.result["function"])
+    assert "No POI has these categories of the prior file: 茶园." in study.notes

@@ -11,7 +11,7 @@ import pandas as pd
 from urbanzones.errors import InputError
 from urbanzones.functions import FUNCTIONS
 from urbanzones.io.columns import listing, numbers, text
-from urbanzones.messages import Setting
+from urbanzones.messages import Message, Setting
 from urbanzones.models.auto.vocabulary import SHARES, is_listed, normalised, path_of
 
 # The other names of each column. Those of the functions also serve as values of `function`.
@@ -66,14 +66,22 @@ def match_rows(rows: pd.DataFrame, categories: Sequence[str], groups: Sequence[s
     ]
 
 
-def unmatched_rows(table: pd.DataFrame, pois: pd.DataFrame) -> list[str]:
-    """The categories of a user's prior that no POI has. One prior may serve several cities.
+def saved_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """A study file's prior. An older file may hold columns and rows that it never used, so drop those."""
+    try:
+        read_rows(table)
+    except InputError:
+        table = table.rename(columns=lambda header: normalised(str(header)))
+        table = table.filter(["category", "ground_m2", *(["function"] if "function" in table else SHARES)])
+        table = table.dropna(subset="category") if "category" in table else table
+        return table[~table.filter(["category"]).astype("str").map(normalised).duplicated(keep="last")]
+    return table
 
-    A prior is refused if none of its rows matches, or if a row misspells a category that has no row.
-    """
-    rows, pairs = read_rows(table), pois[["category", "group"]].drop_duplicates().astype("str")
-    matches = match_rows(rows, list(pairs["category"]), list(pairs["group"]))
-    unused = rows["category"].drop(list({key for keys in matches for key in keys}))
+
+def check_matches(table: pd.DataFrame, pois: pd.DataFrame) -> None:
+    """Refuse a prior of which no row matches, or in which a row misspells a category that has no row."""
+    rows = read_rows(table)
+    unused, free = _unmatched(rows, pois)
     if len(unused) == len(rows):
         raise InputError(
             "No row of the prior file names a category or a group of the POIs. It has {rows}, "
@@ -82,9 +90,6 @@ def unmatched_rows(table: pd.DataFrame, pois: pd.DataFrame) -> list[str]:
             categories=listing(pois["category"].value_counts().index, 5),
             about=Setting("prior"),
         )
-    free = {
-        path_of(name, "")[-1]: name for name, keys in zip(pairs["category"], matches, strict=True) if not keys
-    }
     for key, written in unused.items():
         if near := _misspelling_of(str(key).rpartition(";")[2], free):
             raise InputError(
@@ -93,7 +98,27 @@ def unmatched_rows(table: pd.DataFrame, pois: pd.DataFrame) -> list[str]:
                 near=free[near],
                 about=Setting("prior"),
             )
-    return list(unused)
+
+
+def notes(table: pd.DataFrame, pois: pd.DataFrame) -> tuple[Message, ...]:
+    """Name the rows that match no POI. They are allowed, because one prior may serve several cities."""
+    unused, _ = _unmatched(read_rows(table), pois)
+    note = Message(
+        "No POI has these categories of the prior file: {names}.",
+        names=listing(unused),
+        severity="warning",
+        about=Setting("prior"),
+    )
+    return (note,) if len(unused) else ()
+
+
+def _unmatched(rows: pd.DataFrame, pois: pd.DataFrame) -> tuple[pd.Series, dict[str, str]]:
+    """The rows that match no category, and the categories that have no row, by normalised name."""
+    pairs = pois[["category", "group"]].drop_duplicates().astype("str")
+    names = list(pairs["category"])
+    matches = match_rows(rows, names, list(pairs["group"]))
+    free = {path_of(name, "")[-1]: name for name, keys in zip(names, matches, strict=True) if not keys}
+    return rows["category"].drop(list({key for keys in matches for key in keys})), free
 
 
 def _misspelling_of(name: str, others: Iterable[str]) -> str | None:
