@@ -34,10 +34,16 @@ _TEMPLATES.filters |= {
 
 
 class Markup(JSComponent):
-    """A template that is redrawn in place, without the layout pass that a pane costs the whole page.
+    """A pane that shows a template and escapes its values. Unlike `pn.pane.HTML`, it redraws without making
+    Bokeh lay out the whole page again. A field that has an `id` keeps its focus and text through a redraw.
 
-    A click on an element with `data-action="name"`, or a change of such a field, calls `actions[name]` with
-    the element's `data-item`, if any, and then the field's value. `data-key="x"` gives it a shortcut.
+    Parameters
+    ----------
+    template : str
+        The name of a Jinja file in the `templates` folder.
+    actions : mapping of str to callable, optional
+        A click on an element with `data-action="name"`, or a change of such a field, calls `actions[name]`
+        with the element's `data-item`, if it has one, and then the field's value.
     """
 
     html = param.String()
@@ -51,11 +57,8 @@ class Markup(JSComponent):
         self._actions = actions or {}
 
     def show(self, **context: Any) -> None:  # type: ignore[override]
+        """Render the template with these values."""
         self.html = self._template.render(context)
-
-    def download(self, name: str, content: bytes) -> None:
-        """Have the browser save a file."""
-        self._send_msg({"name": name, "content": content})
 
     def _handle_msg(self, data: dict[str, Any]) -> None:
         self._actions[data["action"]](*data["values"])
