@@ -24,7 +24,8 @@ class DataSummary(View):
         self._markup = Markup("data.html")
         self._markup.show()
         add = self.store.ask_for_data
-        self._chips = [button(role, partial(add, role), css_classes=["chip"]) for role in ROLES]
+        chip = partial(button, css_classes=["chip"], description="Add or replace this layer")
+        self._chips = [chip(role, partial(add, role)) for role in ROLES]
         chips = pn.FlexBox(*self._chips, gap="4px", margin=(0, 0, 2, 14))
         parts = self._markup, chips, button("Open or add data…", add, **WIDE)
         return pn.Column(*parts, css_classes=["data"], **WIDE | {"margin": (0, 0, 6, 0)})

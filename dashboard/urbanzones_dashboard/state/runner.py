@@ -1,6 +1,5 @@
 """Runs slow work on threads, and hands the outcome of the latest request back to the page."""
 
-import asyncio
 import logging
 import threading
 import time
@@ -10,6 +9,7 @@ from typing import Any
 
 import panel as pn
 from panel.io.state import set_curdoc
+from tornado.ioloop import IOLoop
 
 from urbanzones.errors import Cancelled, InputError
 from urbanzones.progress import Monitor, Step
@@ -31,15 +31,15 @@ class Loop:
         self._waiting: list[Callable[[], None]] | None = []
         """Callbacks that wait for the page to load. Panel drops changes that are made while it loads."""
         if self.served:
-            self._event_loop = asyncio.get_running_loop()
+            self._event_loop = IOLoop.current()
             pn.state.onload(self._loaded)
 
     def call(self, callback: Callable[[], None]) -> None:
         """Run on the event loop, unless the tab is closed. The changes reach the browser together."""
         if not self.served:
             callback()
-        elif not self._event_loop.is_closed():
-            self._event_loop.call_soon_threadsafe(self._schedule, callback, context=Context())
+        else:  # An empty context keeps the calling thread's progress monitor out of the callback.
+            Context().run(self._event_loop.add_callback, self._schedule, callback)
 
     def close(self) -> None:
         """Drop every callback from here on."""
