@@ -98,6 +98,14 @@ def test_typing_in_a_card_survives_a_redraw(app):
     assert labelled(app, "campus").any()
 
 
+def test_a_folded_legend_stays_folded_through_a_redraw(app):
+    legend = app.page.get_by_label("Legend", exact=True)
+    legend.locator("summary").click()
+    name_cluster(app, 0, "harbour")
+    expect(legend).to_contain_text("harbour")
+    expect(legend.locator("ul")).to_be_hidden()
+
+
 def test_assisted_labelling_takes_one_key_for_each_zone(app, town_study, server):
     app.open_tab("Label zones")
     heading, offered = app.page.get_by_label("Selected zones").locator("h2"), []
@@ -154,13 +162,9 @@ def test_work_survives_a_killed_server_and_a_fresh_start(visit, tmp_path):
     with Server(*arguments, home=tmp_path) as second:
         app = visit(second.url)
         assert app.zone_values() == work
-        app.page.get_by_text("Studies", exact=True).click()
-        with app.changing():
-            app.page.get_by_role("button", name="Start afresh").click()
+        app.open_study(0)
         assert not labelled(app.reload(), "harbour").any()
-        app.page.get_by_text("Studies", exact=True).click()
-        with app.changing():
-            app.page.locator(".menu [data-action=open]").nth(1).click()
+        app.open_study(2)
         assert app.zone_values() == work
         app.page.goto("about:blank")
 
