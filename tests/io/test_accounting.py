@@ -302,3 +302,13 @@ def test_overture_flags_mark_bridges_and_tunnels(tmp_path, suffix):
     roads = read_roads(path)
     assert list(roads["separated"]) == [False, False, True, False, True, False]
     assert list(shapely.length(roads.geometry.array)) == [1, 1, 1, 0.25, 0.25, 0.5]
+
+
+def test_a_geodatabase_as_the_source_gives_each_layer_and_the_label_column_is_named(shared, tmp_path):
+    path = shared / "faults/town.gdb.zip"
+    assert guess_roles([path]) == {path: "extract"}
+    (reference := tmp_path / "a.csv").write_text("zone_id,truth\n1,green\n2,public\n")
+    study = Study(path, reference=reference)
+    assert len(study.city.zones) == len(gpd.read_file(path, layer="zones"))
+    assert len(study.city.roads) and len(study.city.pois)
+    assert "a.csv: the labels come from the column 'truth'." in study.notes

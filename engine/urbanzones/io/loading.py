@@ -33,6 +33,7 @@ from urbanzones.io.osm.extract import CREDIT, read_extract
 from urbanzones.io.pois.reading import read_pois
 from urbanzones.io.polygons import read_boundary, read_zones
 from urbanzones.io.roads import read_roads
+from urbanzones.io.roles import layer_roles
 from urbanzones.messages import Message, Setting, Text
 
 CITY_DEGREES = 5  # no city spans more degrees of longitude or latitude; a round number
@@ -53,7 +54,7 @@ def load_city(
 
     Parameters
     ----------
-    base : City or path of an extract, optional
+    base : City or path of an extract or a database, optional
         It supplies the layers that are not given.
     pois, roads, zones, boundary : path, (Geo)DataFrame, or a list of these, optional
         The study area is the boundary, or else the zones, or else the area that the POIs cover.
@@ -69,6 +70,10 @@ def load_city(
     """
     if isinstance(base, City) and all(layer is None for layer in (pois, roads, zones, boundary)):
         return base
+    if isinstance(base, str | Path) and (roles := layer_roles(Path(base))):
+        layers = {"pois": pois, "roads": roads, "zones": zones, "boundary": boundary}
+        layers |= {role: base for role in roles if layers[role] is None}
+        base, (pois, roads, zones, boundary) = None, layers.values()
     if not crop and not options.crs:
         pois, roads, zones = _assume_metres(pois, roads, zones)
     own_zones, notes = (None, ()) if zones is None else read_zones(zones, options)

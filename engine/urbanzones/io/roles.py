@@ -28,6 +28,7 @@ BOUNDARY_WORDS = r"boundar|border|outline|study area|\baoi\b|边界|范围|研�
 def guess_roles(paths: Iterable[Path]) -> dict[Path, str]:
     """Guess each file's role from its first rows: extract, pois, roads, zones, boundary, labels or activity.
 
+    A database with POIs and other layers of a city counts as an extract.
     A shapefile's sidecars take its role, and a layer whose ids an activity table uses is activity too.
     A file that cannot be read counts as POIs, so that reading it says what is wrong.
     """
@@ -35,7 +36,7 @@ def guess_roles(paths: Iterable[Path]) -> dict[Path, str]:
     tables = {}
     mains = main_files(list(paths))
     for path in dict.fromkeys(mains.values()):
-        roles[path] = "extract" if is_extract(path) else "pois"
+        roles[path] = "extract" if is_extract(path) or layer_roles(path) else "pois"
         if roles[path] == "pois":
             with suppress(InputError):
                 parts = [part.head(HEAD) for part in read_parts(path, head=HEAD, fits=_has_places)]

@@ -6,6 +6,7 @@ from pathlib import Path
 from urbanzones.city import City
 from urbanzones.errors import InputError
 from urbanzones.io.downloads.samples import SAMPLES, fetch_sample
+from urbanzones.io.formats.gdal import is_geodatabase
 from urbanzones.messages import Message, Setting
 from urbanzones.simulation.city import simulate_city
 from urbanzones.simulation.datasets import DATASETS
@@ -17,7 +18,7 @@ NAMES = (*SIMULATED, *SAMPLES)
 def resolve(source: str | Path) -> City | Path:
     """A simulated city, or the path of an extract. A file wins over a sample of the same name."""
     path, name = Path(source).expanduser(), str(source).lower()
-    if path.is_file():
+    if path.is_file() or is_geodatabase(path):
         return path
     if name in SIMULATED:
         return SIMULATED[name](0)

@@ -8,6 +8,7 @@ import pandas as pd
 from urbanzones.cache import cached
 from urbanzones.errors import InputError
 from urbanzones.functions import UNIDENTIFIED
+from urbanzones.io.formats.notes import notes_of
 from urbanzones.io.formats.tables import describe
 from urbanzones.messages import Message, Setting
 from urbanzones.methods import get_method
@@ -78,6 +79,7 @@ def notes(study: Settings) -> Iterator[Message]:
     """The labels that reach no zone, or that neither train nor score."""
     for role, name in ("labels", Message("the labels")), ("reference", Message("the reference")):
         table = inputs.labels(study, role)
+        yield from notes_of(table)
         if table is None or isinstance(table, gpd.GeoDataFrame):
             continue
         if unknown := unknown_zones(table, zones.named_by(study, role)):
