@@ -1,3 +1,4 @@
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
@@ -190,3 +191,10 @@ def test_activity_rows_that_are_left_out_are_reported(study):
         {"zone_id": [1, 1, 1, None], "hour": [8, 9, 10, 8], "value": [5, 6, None, 7]}
     )
     assert sum("1 of 4 rows" in note for note in study.notes) == 2
+
+
+def test_the_columns_of_the_users_zones_reach_the_exported_files(study, town, tmp_path):
+    zones = study.zone_layer.assign(区县="雁塔", function="theirs")
+    Study(pois=town.pois, zones=zones, method="counts").export(tmp_path, tables_only=True)
+    for table in pd.read_csv(tmp_path / "zones.csv"), gpd.read_file(tmp_path / "zones.gpkg", layer="zones"):
+        assert (set(table["区县"]), set(table["input_function"])) == ({"雁塔"}, {"theirs"})

@@ -282,7 +282,8 @@ class Study(Settings):
             "pois": self.poi_counts,
             "origin": origin,
         }
-        return gpd.GeoDataFrame(columns, geometry=self.zone_layer.geometry)
+        table = pd.DataFrame(columns).join(zones.own_columns(self), rsuffix="_input")
+        return gpd.GeoDataFrame(table, geometry=self.zone_layer.geometry)
 
     @property
     @cached(keep=64)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 
 from urbanzones.cache import cached
@@ -31,6 +32,12 @@ def zoning(study: Settings) -> tuple[gpd.GeoDataFrame, tuple[Text, ...]]:
 def layer(study: Settings) -> gpd.GeoDataFrame:
     """Each zone's `zone_id` and polygon. It stays the same object until the zones change."""
     return zoning(study)[0]
+
+
+def own_columns(study: Settings) -> pd.DataFrame:
+    """The other columns of the user's zones layer, by zone row. Generated zones have none."""
+    zones = inputs.city(study).zones if ids_are_stable(study) else layer(study)
+    return pd.DataFrame(zones).drop(columns=["zone_id", "geometry"])
 
 
 def count(study: Settings) -> int:
