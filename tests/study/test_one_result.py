@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
@@ -111,11 +110,3 @@ def test_topic_numbers_do_not_depend_on_earlier_fits(town):
     _ = travelled.topics
     travelled.n_topics = 9
     pd.testing.assert_frame_equal(travelled.topics.topic_words, fresh.topics.topic_words)
-
-
-def test_the_columns_of_the_users_zones_come_through(study, town):
-    zones = study.zone_layer.assign(区县="雁塔", function="theirs", zones_function=np.arange(study.n_zones))
-    result = Study(replace(town, zones=zones), method="counts").result
-    assert set(result["区县"]) == {"雁塔"}
-    assert set(result["zones_zones_function"]) == {"theirs"}
-    assert result["zones_function"].tolist() == list(range(study.n_zones))

@@ -18,6 +18,10 @@ LOOSE_ID_NAMES = ("id", "geoid", "编号")
 """These names count as a zone's id only if no column has one of `ID_NAMES`."""
 ZONE_NAMES = (*ID_NAMES, "zone", "parcel", "地块")
 """The names of the zone column in a table of labels or activity."""
+RESULT_COLUMNS = (
+    "zone_id|function|cluster|confidence|share_.*|mix|pois|origin|cluster_name|area_m2|reference|held_out"
+)
+"""A pattern for the columns of a study's exported zones."""
 _CHECK_LETTERS = "bcdfghjkmnpqrstvwxyz"  # without vowels, a spreadsheet cannot take an id for a date
 _CHECK_LENGTH = 7  # among 200,000 zones, an id of other ground then matches one by chance 1 time in 6,400
 _GENERATED = rf"^(\d+)-([{_CHECK_LETTERS}]{{{_CHECK_LENGTH}}})$"

@@ -283,7 +283,8 @@ class Study(Settings):
             "cluster_name": self.cluster_names,
             "area_m2": self.areas,
         }
-        return gpd.GeoDataFrame(columns, geometry=self.zone_layer.geometry)
+        table = pd.DataFrame(columns).join(zones.own_columns(self), rsuffix="_input")
+        return gpd.GeoDataFrame(table, geometry=self.zone_layer.geometry)
 
     def _confidence(self) -> np.ndarray:
         """The probability of each zone's `named_functions`, or 0 where it is unidentified."""
@@ -300,8 +301,8 @@ class Study(Settings):
         table = self.mapped.drop(columns="geometry").assign(
             reference=scored.truth if scored else unscored, held_out=scored.predicted if scored else unscored
         )
-        own = zones.own_columns(self, taken=[*table, "geometry"])
-        return gpd.GeoDataFrame(table.join(own), geometry=self.zone_layer.geometry)
+        table = table.join(zones.own_columns(self), rsuffix="_input")
+        return gpd.GeoDataFrame(table, geometry=self.zone_layer.geometry)
 
     @property
     @cached(keep=64)
@@ -449,7 +450,7 @@ class Study(Settings):
         """What was chosen, dropped or could not be placed on the way to the result."""
         return (
             *self.city.notes,
-            *(note for part in (zones, proximity, truth, marks) for note in part.notes(self)),
+            *(note for part in (inputs, zones, proximity, truth, marks) for note in part.notes(self)),
             *self.prediction.notes,
             *card_notes(self.cluster_cards, self.n_clusters, marks.name_cover(self)),
         )

@@ -9,6 +9,7 @@ import pandas as pd
 from urbanzones.cache import cached
 from urbanzones.errors import InputError
 from urbanzones.functions import UNIDENTIFIED
+from urbanzones.io.formats.notes import notes_of
 from urbanzones.io.formats.tables import describe
 from urbanzones.io.ids import are_generated
 from urbanzones.messages import Message, Setting
@@ -112,6 +113,7 @@ def notes(study: Settings) -> Iterator[Message]:
     """The labels that reach no zone, or that neither train nor score."""
     for role, name in ("labels", Message("the labels")), ("reference", Message("the reference")):
         table = inputs.labels(study, role)
+        yield from notes_of(table)
         if table is None or isinstance(table, gpd.GeoDataFrame):
             continue
         named = zones.named_by(study, role)

@@ -1,7 +1,6 @@
 """A study's zones, and the POIs and activity that fall in each."""
 
-import itertools
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import geopandas as gpd
 import numpy as np
@@ -35,16 +34,10 @@ def layer(study: Settings) -> gpd.GeoDataFrame:
     return zoning(study)[0]
 
 
-def own_columns(study: Settings, taken: Collection[str]) -> pd.DataFrame:
-    """The other columns of the user's zones layer. One whose name is `taken` gets the prefix "zones_"."""
-    own = inputs.city(study).zones if ids_are_stable(study) else None
-    columns = pd.DataFrame(layer(study) if own is None else own).drop(columns=["zone_id", "geometry"])
-    used = {*taken, *columns}
-    free = {
-        name: next(n for n in (f"{'zones_' * k}{name}" for k in itertools.count(1)) if n not in used)
-        for name in taken
-    }
-    return columns.rename(columns=free)
+def own_columns(study: Settings) -> pd.DataFrame:
+    """The other columns of the user's zones layer, by zone row. Generated zones have none."""
+    zones = inputs.city(study).zones if ids_are_stable(study) else layer(study)
+    return pd.DataFrame(zones).drop(columns=["zone_id", "geometry"])
 
 
 def count(study: Settings) -> int:
