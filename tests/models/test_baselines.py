@@ -74,7 +74,7 @@ def test_the_path_equals_plain_greedy_insertion(seed, n):
 def test_sequences_hold_each_zones_pois_whatever_the_row_order(two_themes):
     _, xy, zone_of = two_themes
     sequences, backwards = poi_sequences(xy, zone_of), poi_sequences(xy[::-1], zone_of[::-1])
-    assert [sorted(rows) for rows in sequences] == [list(np.flatnonzero(zone_of == z)) for z in range(30)]
+    assert sorted(map(sorted, sequences)) == sorted(list(np.flatnonzero(zone_of == z)) for z in range(30))
     assert (xy[np.concatenate(sequences)] == xy[::-1][np.concatenate(backwards)]).all()
 
 

@@ -10,7 +10,12 @@ from urbanzones.models.topics.topics import Topics
 @cached(keep=8)
 def topics(study: MethodInputs) -> Topics:
     return lda_topics(
-        study.categories, study.zone_of, study.n_zones, n_topics=study.n_topics, seed=study.seed
+        study.categories,
+        study.zone_of,
+        study.n_zones,
+        n_topics=study.n_topics,
+        seed=study.seed,
+        centres=study.centres,
     )
 
 

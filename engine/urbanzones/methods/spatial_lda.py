@@ -10,7 +10,7 @@ from urbanzones.models.topics.topics import Topics
 @cached(keep=8)
 def topics(study: MethodInputs) -> Topics:
     model = SpatialLDA(n_topics=study.n_topics, iterations=study.iterations, random_state=study.seed)
-    return model.fit_groups(study.categories, study.groups, study.zone_of, study.n_zones).topics_
+    return model.fit_groups(study.categories, study.groups, study.zone_of, study.n_zones, xy=study.xy).topics_
 
 
 METHOD = topic_method("Spatial LDA", topics, "n_topics", "distance_threshold", "linkage", "iterations")

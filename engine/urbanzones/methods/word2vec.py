@@ -11,7 +11,7 @@ from urbanzones.models.embeddings.sequences import poi_sequences, word2vec_vecto
 
 @cached(keep=2)
 def sequences(study: MethodInputs) -> list[np.ndarray]:
-    return poi_sequences(study.xy, study.zone_of)
+    return poi_sequences(study.xy, study.zone_of, study.categories.cat.codes.to_numpy())
 
 
 @cached

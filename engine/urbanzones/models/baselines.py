@@ -10,6 +10,7 @@ from urbanzones.models.counts import zone_counts
 from urbanzones.models.topics.estimator import check_tokens
 from urbanzones.models.topics.topics import Topics, trace_series, word_table
 from urbanzones.progress import step
+from urbanzones.space.ordering import west_to_east
 
 
 def category_shares(categories: pd.Series, zone_of: np.ndarray, n_zones: int) -> np.ndarray:
@@ -30,18 +31,26 @@ def category_shares(categories: pd.Series, zone_of: np.ndarray, n_zones: int) ->
 
 
 def lda_topics(
-    categories: pd.Series, zone_of: np.ndarray, n_zones: int, *, n_topics: int = 20, seed: int = 0
+    categories: pd.Series,
+    zone_of: np.ndarray,
+    n_zones: int,
+    *,
+    n_topics: int = 20,
+    seed: int = 0,
+    centres: np.ndarray | None = None,
 ) -> Topics:
     """gensim's variational LDA with each zone as one document, and learned priors.
 
     It makes 20 passes in shuffled batches of 128 zones, or fewer passes (at least 3) once it has seen
     20,000 documents. The trace has one value: the final model's log-likelihood of a POI given its zone.
+    With the zones' `centres`, the result does not depend on the order of the zones.
     """
     from gensim.models import LdaModel
 
     check_tokens(zone_of)
     counts = zone_counts(categories, zone_of, n_zones)
-    rows = np.random.default_rng(seed).permutation(np.flatnonzero(np.diff(counts.indptr)))
+    rows = np.arange(n_zones) if centres is None else west_to_east(centres)
+    rows = np.random.default_rng(seed).permutation(rows[np.diff(counts.indptr)[rows] > 0])
     spans = [slice(counts.indptr[row], counts.indptr[row + 1]) for row in rows]
     documents = [list(zip(counts.indices[s].tolist(), counts.data[s].tolist(), strict=True)) for s in spans]
     passes = int(np.clip(20_000 // len(rows), 3, 20))

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from urbanzones.space.ordering import west_to_east
+
 
 def spatial_blocks(centres: np.ndarray, count: int, *, seed: int) -> np.ndarray:
     """Assign each point to one of at most `count` compact blocks, whose sizes differ by one at most.
@@ -21,5 +23,5 @@ def spatial_blocks(centres: np.ndarray, count: int, *, seed: int) -> np.ndarray:
             cut(along[:middle], first, half)
             cut(along[middle:], first + half, parts - half)
 
-    cut(np.arange(len(centres)), 0, min(count, len(centres)))
+    cut(west_to_east(centres), 0, min(count, len(centres)))
     return blocks

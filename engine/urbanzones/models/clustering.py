@@ -43,11 +43,13 @@ def cluster(features: np.ndarray, k: int, *, seed: int) -> np.ndarray:
     checkpoint()
     # Rows that differ only by rounding errors count as equal. Adding zero turns -0.0 into 0.0.
     rows = (_centred(features) / (np.abs(features).max() or 1)).round(5) + 0.0
-    found, distinct = pd.factorize(np.array([row.tobytes() for row in rows], object))
+    keys = np.array([row.tobytes() for row in rows], object)
+    order = np.argsort(keys)  # The starts and the numbers then do not depend on the rows' order.
+    found, distinct = pd.factorize(keys[order])
     if k < len(distinct):
-        found = KMeans(k, n_init=STARTS, tol=0, random_state=seed).fit_predict(rows)
+        found = KMeans(k, n_init=STARTS, tol=0, random_state=seed).fit_predict(rows[order])
     _, first_row, found, sizes = np.unique(found, return_index=True, return_inverse=True, return_counts=True)
-    return np.argsort(np.lexsort((first_row, -sizes)))[found]
+    return np.argsort(np.lexsort((first_row, -sizes)))[found][np.argsort(order)]
 
 
 def _one_hot(clusters: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ from urbanzones.models.smo import solve
 from urbanzones.models.thread_limits import single_threaded
 from urbanzones.parallel import thread_map
 from urbanzones.progress import checkpoint, step
+from urbanzones.space.ordering import west_to_east
 
 # Of equally good settings the first votes, so the middle of each range is listed first.
 COSTS = 2.0 ** np.array([2, 4, 0, 6, -2, 8, -4, 10, -6, -8, -10])
@@ -194,10 +195,12 @@ def svm_classifier(
     Classifier
         A class's probability grows with its smallest decision value against any other class.
     """
-    tables = {name: scaled(features) for name, features in candidates.items()}
+    order = west_to_east(centres)  # Samples, ties and rounding then do not depend on the zones' rows.
+    tables = {name: scaled(features[order]) for name, features in candidates.items()}
 
     @single_threaded()
     def classify(labels: pd.Series) -> Prediction:
+        index, labels = labels.index, labels.iloc[order]
         rows = np.flatnonzero(labels.notna())
         classes = pd.Index(ordered(labels.iloc[rows]))
         if len(classes) == 0:
@@ -211,7 +214,7 @@ def svm_classifier(
                 column=Column("label"),
             )
         if len(classes) == 1:
-            certain = pd.DataFrame(1.0, labels.index, classes)
+            certain = pd.DataFrame(1.0, index, classes)
             note = Message(
                 "Every label is {name}, so every zone is. Label a second class.",
                 severity="warning",
@@ -220,7 +223,7 @@ def svm_classifier(
             return Prediction(certain, certain, (note,))
         codes = classes.get_indexer(labels.iloc[rows])
         searched, trained = _sample(codes, SEARCHED_ZONES, seed), _sample(codes, TRAINED_ZONES, seed)
-        folds = spatial_blocks(centres[rows[searched]], INNER_FOLDS, seed=seed)
+        folds = spatial_blocks(centres[order[rows[searched]]], INNER_FOLDS, seed=seed)
         searches = {
             name: grid_search(table[rows[searched]], codes[searched], folds, balanced=balanced)
             for name, table in tables.items()
@@ -228,7 +231,7 @@ def svm_classifier(
         name, search = max(searches.items(), key=lambda item: item[1].kappas.max())
         decision_values = _fit_predict(tables[name], rows[trained], codes[trained], search, balanced)
         probabilities = softmax(_sharpness(search.decision_values, codes[searched]) * decision_values, axis=1)
-        table = pd.DataFrame(probabilities, labels.index, classes)
+        table = pd.DataFrame(probabilities[np.argsort(order)], index, classes)
         notes = _notes(search, name if len(tables) > 1 else None, labels.iloc[rows])
         return Prediction(table, table, tuple(notes))
 

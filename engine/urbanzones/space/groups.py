@@ -12,6 +12,7 @@ from urbanzones.errors import InputError
 from urbanzones.messages import Message
 from urbanzones.parallel import kernel, thread_map
 from urbanzones.progress import Step, checkpoint, step
+from urbanzones.space.ordering import by_zone
 
 LINKAGES = ("ward", "single")
 
@@ -33,10 +34,10 @@ class Dendrograms:
     def __init__(self, xy: np.ndarray, zone_of: np.ndarray, *, linkage: str = "ward") -> None:
         if linkage not in LINKAGES:
             raise InputError("linkage must be 'ward' or 'single', not '{given}'.", given=linkage)
-        self._inside = zone_of >= 0
-        rows = np.flatnonzero(self._inside)
-        rows = rows[np.argsort(zone_of[rows], kind="stable")]
-        zones = zone_of[rows]
+        rows, zones = by_zone(xy, zone_of)
+        self._rows, self._n_pois = rows, len(zone_of)
+        zone_of = np.empty(len(zone_of), int)
+        zone_of[rows] = zones  # Ties must not depend on the numbers that the zones came with.
         batches = np.split(rows, np.unique(np.searchsorted(zones, zones[::_BATCH]))[1:])  # of whole zones
         with step(Message("Grouping POIs"), len(rows)) as running:
             merges = thread_map(lambda batch: _merges(xy, zone_of, batch, linkage, running), batches)
@@ -46,16 +47,15 @@ class Dendrograms:
         """Each POI's group after the merges below `threshold`, numbered from 0; -1 outside the zones."""
         if not threshold >= 0:
             raise InputError("distance_threshold must be 0 m or more, not {given}.", given=threshold)
-        below, n = self._heights < threshold, len(self._inside)
+        below, n = self._heights < threshold, self._n_pois
         links = coo_array((np.ones(below.sum()), (self._first[below], self._second[below])), shape=(n, n))
         groups = np.full(n, -1)
-        groups[self._inside] = pd.factorize(connected_components(links, directed=False)[1][self._inside])[0]
+        groups[self._rows] = pd.factorize(connected_components(links, directed=False)[1][self._rows])[0]
         return groups
 
 
 def _merges(xy: np.ndarray, zone_of: np.ndarray, rows: np.ndarray, linkage: str, running: Step) -> _Merges:
-    """List the merges of some zones. Coincident POIs merge first, and then count as one weighted point."""
-    rows = rows[np.lexsort((xy[rows, 1], xy[rows, 0], zone_of[rows]))]
+    """List the merges of rows sorted `by_zone`. Coincident POIs merge first, and then count as one point."""
     new_place = np.ones(len(rows), dtype=bool)
     new_place[1:] = (np.diff(zone_of[rows]) != 0) | np.diff(xy[rows], axis=0).any(axis=1)
     repeats = np.flatnonzero(~new_place)

@@ -8,7 +8,7 @@ from urbanzones.progress import checkpoint
 
 
 def locate(xy: np.ndarray, polygons: np.ndarray) -> np.ndarray:
-    """Return each point's row in `polygons`, or -1. Among several, the smallest and then the first is taken.
+    """Return each point's row in `polygons`, or -1. Among several, the smallest is taken, then the northmost.
 
     Points are sorted into strips and by x, so a bounding box holds a few runs of them. No point becomes a
     geometry, which makes this over three times as fast as an `STRtree` query on 216,000 points.
@@ -36,7 +36,8 @@ def locate(xy: np.ndarray, polygons: np.ndarray) -> np.ndarray:
 
     own = shapely.from_wkb(shapely.to_wkb(polygons))  # preparing shared geometries is not thread-safe
     shapely.prepare(own)
-    rows = np.argsort(shapely.area(polygons).round(), kind="stable")[::-1]
+    west, south, east, north = bounds.round(3).T
+    rows = np.lexsort((east, -south, west, -north, shapely.area(polygons).round()))[::-1]
     batches = np.array_split(rows, 16)
     for batch, hits in zip(batches, thread_map(lambda b: [points_in(r) for r in b], batches), strict=True):
         for row, points in zip(batch, hits, strict=True):

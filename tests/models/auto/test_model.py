@@ -17,7 +17,7 @@ ZONES = gpd.GeoDataFrame(
 def weigh(*categories, **options):
     """Nine POIs of one category in each zone."""
     x, y = np.mgrid[35:600:66, 35:200:66].reshape(2, -1)
-    columns = {"category": pd.Categorical(np.repeat(categories, 9)), "group": "x"}
+    columns = pd.DataFrame({"category": np.repeat(categories, 9), "group": "x"}, dtype="category")
     pois = gpd.GeoDataFrame(columns, geometry=gpd.points_from_xy(x, y))
     return weigh_pois(pois, ZONES, x // 200, np.ones(3, bool), **options)
 

@@ -81,7 +81,7 @@ def test_moving_between_nodes_samples_distance_ldas_exact_posterior():
     words, alpha, beta = [0, 1, 0], np.array([0.2, 0.5]), 0.3
     nodes = np.array([[0, 1, 2, 3], [0, 1, 2, 3], [1, 3, 4, 5]], dtype=np.uint32)
     weights = np.array([[0.4, 0.3, 0.2, 0.1], [0.1, 0.2, 0.3, 0.4], [0.5, 0.25, 0.25, 0]])
-    corpus = LatticeCorpus(None, None, 1, nodes[:, 0], np.ones(3), nodes, weights)
+    corpus = LatticeCorpus(None, None, 1, None, nodes[:, 0], np.ones(3), nodes, weights)
     chain, every = make_chain(words, nodes[:, 0], alpha, beta), np.arange(3)
     exact = np.array(
         [

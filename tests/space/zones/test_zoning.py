@@ -155,12 +155,19 @@ def test_refusals_name_the_cause(changes, options, message):
 
 
 @given(st.integers(0, 10_000))
-def test_each_poi_gets_the_smallest_then_the_first_zone_that_covers_it(seed):
+def test_each_poi_gets_the_smallest_then_the_northmost_zone_that_covers_it(seed):
     rng = np.random.default_rng(seed)
     corners = rng.integers(-2, 10, (12, 2)) * 10
     shapes = [box(*corner, *corner + rng.integers(1, 5, 2) * 10) for corner in corners]
     zones = layer(*shapes, box(0, 0, 90, 90) - box(10, 10, 80, 80))
     pois = poi_layer(rng.integers(0, 20, (rng.integers(1, 200), 2)) * 5)
     covers = shapely.covers(zones.geometry.to_numpy(), pois.geometry.to_numpy()[:, None])
-    expected = np.where(covers.any(axis=1), np.where(covers, zones.area, np.inf).argmin(axis=1), -1)
+    keys = list(
+        zip(
+            zones.area,
+            *(zones.bounds[["maxy", "minx", "miny", "maxx"]] * [-1, 1, -1, 1]).T.values,
+            strict=True,
+        )
+    )
+    expected = [min(np.flatnonzero(row), key=keys.__getitem__, default=-1) for row in covers]
     np.testing.assert_array_equal(assign(pois, zones), expected)

@@ -129,7 +129,7 @@ def survey_ground(
     near = np.hstack(rows)
     clearance = street_clearance(xy, roads)
     nearness, usual = road_nearness(ground.xy, roads), identified[ground.zone]
-    minor = nearness.drop(columns=["main", "motorway"])[usual].max(axis=1).mean()
+    minor = nearness.drop(columns=["main", "motorway"])[usual].max(axis=1).astype(float).mean()
     unmapped = max(0.0, 1 - float(minor) / WELL_MAPPED)
     counts = zone_counts(pois["category"], zone_of, len(ground.areas))
     return Survey(
@@ -140,7 +140,7 @@ def survey_ground(
         metres=np.hstack(metres),
         clearance=np.full(near.shape, USUAL_CLEARANCE, np.float32) if clearance is None else clearance[near],
         across=zone_of.astype(np.int32)[near] != ground.zone[:, None],
-        roads=(nearness - nearness[usual].mean()).to_numpy(),
+        roads=(nearness - nearness[usual].astype(float).mean().astype(np.float32)).to_numpy(),
         unmapped=unmapped,
         mix=_mix(counts, prior, ground.areas, identified, unmapped),
     )

@@ -7,7 +7,7 @@ the zones' features, and a term that falls with the distance between them. With 
 label changes only the zones that are similar to its own or near it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from urbanzones.models.blocks import spatial_blocks
 from urbanzones.models.thread_limits import single_threaded
 from urbanzones.parallel import thread_map
 from urbanzones.progress import checkpoint
+from urbanzones.space.ordering import west_to_east
 
 # The model's settings were chosen by trial, on the mean kappa of the five cities in `benchmarks.accuracy`.
 CONSTANT, LINEAR, RADIAL, SPATIAL = 1.0, 5.0, 5.0, 1.5  # the variances of the kernel's terms
@@ -63,6 +64,12 @@ class Learner:
     @single_threaded()
     def probabilities(self, labels: pd.Series) -> pd.DataFrame:
         """Zones × classes, from one label per zone, missing where there is none."""
+        order = west_to_east(self.centres)  # Samples and rounding then do not depend on the zones' rows.
+        prior = None if self.prior is None else self.prior[order]
+        in_order = replace(self, features=self.features[order], centres=self.centres[order], prior=prior)
+        return in_order._probabilities(labels.iloc[order]).set_axis(order).sort_index().reset_index(drop=True)
+
+    def _probabilities(self, labels: pd.Series) -> pd.DataFrame:
         labelled = np.flatnonzero(labels.notna())
         classes = self._classes(labels.dropna())
         truth = pd.Index(classes).get_indexer(labels.dropna())

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from urbanzones.city import coordinates
 from urbanzones.messages import Message, Setting
 from urbanzones.models.auto import evidence, zone_features
 from urbanzones.models.auto.learner import Learner
@@ -19,6 +20,7 @@ from urbanzones.models.auto.surroundings import nearest
 from urbanzones.models.naming import rhythm_logits
 from urbanzones.models.prediction import Prediction
 from urbanzones.progress import step
+from urbanzones.space.ordering import west_to_east
 
 NOTABLE_UNKNOWN = 0.05  # the share of POIs with unknown categories from which a note says so
 MOST_CATEGORIES = 400  # rarer categories are features only through their kind; set by hand
@@ -130,6 +132,11 @@ def weigh_pois(
     -------
     AutoModel
     """
+    # Of equally near POIs, the same ones must count whatever their rows.
+    order = west_to_east(
+        coordinates(pois), *(pois[name].cat.codes.to_numpy() for name in ("category", "group"))
+    )
+    pois, zone_of = pois[["category", "group", pois.geometry.name]].take(order), zone_of[order]
     prior = category_prior(pois, extra=prior_table)
     known = knows_vocabulary(prior)
     if not known:

@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 from urbanzones.messages import Message
 from urbanzones.parallel import thread_count
 from urbanzones.progress import checkpoint
+from urbanzones.space.ordering import west_to_east
 
 
 class RoadKind(NamedTuple):
@@ -66,10 +67,11 @@ def neighbour_weights(centres: np.ndarray, *, k: int) -> sparse.csr_array:
     k = min(k, n - 1)
     if k == 0:
         return sparse.csr_array(np.ones((1, 1)))
-    metres, rows = (found[:, 1:] for found in nearest(centres, centres, k=k + 1))
+    order = west_to_east(centres)  # On a grid many neighbours are equally near.
+    metres, rows = (found[:, 1:] for found in nearest(centres[order], centres, k=k + 1))
     weights = np.exp(-2 * (metres / (metres[:, -1:] + 1)) ** 2)
     weights /= weights.sum(axis=1, keepdims=True)
-    return sparse.csr_array((weights.ravel(), rows.ravel(), np.arange(n + 1) * k), shape=(n, n))
+    return sparse.csr_array((weights.ravel(), order[rows.ravel()], np.arange(n + 1) * k), shape=(n, n))
 
 
 def _distance(

@@ -82,10 +82,10 @@ def join_blocks(
     """The blocks side by side, centred and scaled to a total variance of one among the identified zones."""
     scaled = []
     for name, block in blocks.items():
-        if (variance := block[identified].var(axis=0).sum()) > 1e-9:
-            centred = block - block[identified].mean(axis=0)
+        if (variance := block[identified].var(axis=0, dtype=float).sum()) > 1e-9:
+            centred = block - block[identified].mean(axis=0, dtype=float)
             scaled.append((centred * np.sqrt(weights[name] / variance)).astype(np.float32))
     if not scaled:
         return np.zeros((len(identified), 1), np.float32)
     features = np.hstack(scaled)
-    return features / np.sqrt(features[identified].var(axis=0).sum())
+    return features / np.float32(np.sqrt(features[identified].var(axis=0, dtype=float).sum()))

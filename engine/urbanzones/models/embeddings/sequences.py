@@ -7,20 +7,21 @@ from urbanzones.messages import Message
 from urbanzones.models.counts import cross_counts
 from urbanzones.parallel import kernel
 from urbanzones.progress import checkpoint, step
+from urbanzones.space.ordering import by_zone
 
 _LONGEST_PIECE = 2_000  # bounds the quadratic time of one path
 _LONGEST_SENTENCE = 10_000  # gensim drops the words after these
 
 
-def poi_sequences(xy: np.ndarray, zone_of: np.ndarray) -> list[np.ndarray]:
+def poi_sequences(xy: np.ndarray, zone_of: np.ndarray, *ties: np.ndarray) -> list[np.ndarray]:
     """For each zone with POIs, their rows along a greedy shortest path.
 
     The path starts as the two POIs farthest apart, and each other one goes where it adds least length.
     That takes quadratic time, so a zone is cut into pieces of at most 2,000 POIs, whose paths are joined.
+    Coincident POIs are taken in the order of `ties`.
     """
-    rows = np.flatnonzero(zone_of >= 0)
-    rows = rows[np.lexsort((xy[rows, 1], xy[rows, 0], zone_of[rows]))]
-    zones = np.split(rows, np.flatnonzero(np.diff(zone_of[rows])) + 1)
+    rows, numbers = by_zone(xy, zone_of, *ties)
+    zones = np.split(rows, np.flatnonzero(np.diff(numbers)) + 1)
     rng = np.random.default_rng(0)  # Any order will do, so long as it is not the file's or along an axis.
     return [_sequence(xy, rng.permutation(zone)) for zone in zones if len(zone)]
 

@@ -10,6 +10,7 @@ from urbanzones.models.topics.estimator import GibbsEstimator
 from urbanzones.models.topics.run import Corpus
 from urbanzones.parallel import kernel
 from urbanzones.progress import checkpoint
+from urbanzones.space.ordering import by_zone
 
 _SPACINGS = (1.0, 1e7)  # the least and the greatest distance between nodes, in metres
 _CORNERS = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
@@ -29,13 +30,13 @@ class DistanceLDA(GibbsEstimator):
     """
 
     def _corpus(self, categories: pd.Series, xy: np.ndarray, zone_of: np.ndarray, n_zones: int) -> Corpus:
-        inside = zone_of >= 0
+        rows, zones = by_zone(xy, zone_of, categories.cat.codes.to_numpy())
         spacing = float(np.clip(self.distance_threshold / 2, *_SPACINGS))
-        nodes, weights = _lattice(xy[inside] / spacing, zone_of[inside])
+        nodes, weights = _lattice(xy[rows] / spacing, zones)
         checkpoint()
         density = (np.bincount(nodes.ravel(), weights.ravel())[nodes] * weights).sum(axis=1)
         nearest = nodes[np.arange(len(nodes)), weights.argmax(axis=1)]
-        return LatticeCorpus(categories, zone_of, n_zones, nearest, 1 / density, nodes, weights)
+        return LatticeCorpus(categories, zone_of, n_zones, rows, nearest, 1 / density, nodes, weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +60,8 @@ def _lattice(points: np.ndarray, zones: np.ndarray) -> tuple[np.ndarray, np.ndar
 
     Each zone has its own lattice, with a node on the middle of its points' bounding box.
     """
-    by_zone = pd.DataFrame(points).groupby(zones)
-    middles = (by_zone.transform("min") + by_zone.transform("max")).to_numpy() / 2
+    grouped = pd.DataFrame(points).groupby(zones)
+    middles = (grouped.transform("min") + grouped.transform("max")).to_numpy() / 2
     cells, within = np.divmod(points - middles, 1)
     cells = (cells - cells.min(axis=0)).astype(np.int64)
     shape = (zones.max() + 1, *(cells.max(axis=0) + 2))

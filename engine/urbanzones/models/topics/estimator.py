@@ -106,7 +106,7 @@ class GibbsEstimator(BaseEstimator):
     def _chain(
         self, corpus: Corpus, alpha: np.ndarray, beta: float, fixed: np.ndarray | None = None
     ) -> Chain:
-        words = corpus.categories.cat.codes.to_numpy()[corpus.zone_of >= 0]
+        words = corpus.categories.cat.codes.to_numpy()[corpus.rows]
         if (words < 0).any():
             raise InputError("POIs: some have no category. Drop them or give them one.")
         n_words, rng = len(corpus.categories.cat.categories), np.random.default_rng(self.random_state)

@@ -20,11 +20,13 @@ _DRAWS_AT_ONCE = 1_000_000  # between two chances to cancel
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """A city as documents. Its tokens are the POIs inside zones, in their order."""
+    """A city as documents. Its tokens are the POIs inside zones."""
 
     categories: pd.Series
     zone_of: np.ndarray
     n_zones: int
+    rows: np.ndarray
+    """Each token's POI. The order follows the POIs' positions, so that no draw depends on their rows."""
     documents: np.ndarray
     """Each token's document."""
     weights: np.ndarray
@@ -72,7 +74,7 @@ class Run:
         samples = [*kept, (chain.documents, chain.topics)]
         zone_topics, prior_weight = np.zeros((corpus.n_zones, n_topics)), np.zeros(corpus.n_zones)
         word_topics = np.zeros(chain.word_topics.shape)
-        zones = corpus.zone_of[corpus.zone_of >= 0].astype(np.intp)
+        zones = corpus.zone_of[corpus.rows].astype(np.intp)
         for documents, topics in samples:  # token by token: a documents × topics table could be vast
             sizes = np.bincount(documents)[documents] + chain.alpha.sum()
             shares = np.bincount(documents, corpus.weights)[documents] / sizes
@@ -96,7 +98,7 @@ class Run:
 
     def _by_poi(self, by_token: np.ndarray) -> np.ndarray:
         values = np.full(len(self.corpus.zone_of), -1, dtype=np.int32)
-        values[self.corpus.zone_of >= 0] = by_token
+        values[self.corpus.rows] = by_token
         return values
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from urbanzones.models.topics.estimator import GibbsEstimator
 from urbanzones.models.topics.run import Corpus
 from urbanzones.space.groups import Dendrograms
+from urbanzones.space.ordering import by_zone
 
 
 @dataclass(eq=False, repr=False)
@@ -35,17 +36,30 @@ class SpatialLDA(GibbsEstimator):
     linkage: str = field(default="ward", kw_only=True)
 
     def fit_groups(
-        self, categories: pd.Series, groups: np.ndarray, zone_of: np.ndarray, n_zones: int
+        self,
+        categories: pd.Series,
+        groups: np.ndarray,
+        zone_of: np.ndarray,
+        n_zones: int,
+        *,
+        xy: np.ndarray | None = None,
     ) -> Self:
-        """Fit like `fit_points`, on groups that `Dendrograms.cut` has already made."""
+        """Fit like `fit_points`, on groups that `Dendrograms.cut` has already made.
+
+        Without `xy`, the POIs are sampled in the order of their rows.
+        """
         self._check(zone_of)
-        return self._start(_grouped(categories, groups, zone_of, n_zones))
+        return self._start(_grouped(categories, xy, groups, zone_of, n_zones))
 
     def _corpus(self, categories: pd.Series, xy: np.ndarray, zone_of: np.ndarray, n_zones: int) -> Corpus:
         groups = Dendrograms(xy, zone_of, linkage=self.linkage).cut(self.distance_threshold)
-        return _grouped(categories, groups, zone_of, n_zones)
+        return _grouped(categories, xy, groups, zone_of, n_zones)
 
 
-def _grouped(categories: pd.Series, groups: np.ndarray, zone_of: np.ndarray, n_zones: int) -> Corpus:
-    documents = groups[zone_of >= 0]
-    return Corpus(categories, zone_of, n_zones, documents, 1 / np.bincount(documents)[documents])
+def _grouped(
+    categories: pd.Series, xy: np.ndarray | None, groups: np.ndarray, zone_of: np.ndarray, n_zones: int
+) -> Corpus:
+    codes = categories.cat.codes.to_numpy()
+    rows = np.flatnonzero(zone_of >= 0) if xy is None else by_zone(xy, zone_of, codes)[0]
+    documents = pd.factorize(groups[rows])[0]
+    return Corpus(categories, zone_of, n_zones, rows, documents, 1 / np.bincount(documents)[documents])

@@ -107,6 +107,11 @@ def _index(segments: np.ndarray, columns: int, rows: int) -> tuple[np.ndarray, n
     return first, members
 
 
+@kernel(inline="always")
+def _corners(segments: np.ndarray, s: int) -> tuple[float, float, float, float]:
+    return segments[s, 0], segments[s, 1], segments[s, 2], segments[s, 3]
+
+
 @kernel
 def _nearest(
     points: np.ndarray,
@@ -121,7 +126,7 @@ def _nearest(
     """Each point's segment of least penalty × distance², and how far along it the nearest spot lies.
 
     The window of cells grows by one strip at a time, on the side that is nearest to the point, until the
-    best segment is nearer than every side.
+    best segment is nearer than every side. A tie goes by the segments' coordinates, not by their rows.
     """
     found, along = np.full(len(points), -1), np.zeros(len(points))
     for i in range(len(points)):
@@ -138,8 +143,11 @@ def _nearest(
                     dx, dy = segments[s, 2] - segments[s, 0], segments[s, 3] - segments[s, 1]
                     share = min(max((px * dx + py * dy) / (dx * dx + dy * dy), 0.0), 1.0)
                     square = (px - share * dx) ** 2 + (py - share * dy) ** 2
-                    if square * penalty[s] < best and square <= reach * reach:
-                        best, best_segment, best_share = square * penalty[s], s, share
+                    cost = square * penalty[s]
+                    if cost > best or square > reach * reach:
+                        continue
+                    if cost < best or _corners(segments, s) < _corners(segments, best_segment):
+                        best, best_segment, best_share = cost, s, share
             margin = min(x - west, east + 1 - x, y - south, north + 1 - y)
             if margin * margin >= best or margin > reach:
                 break
