@@ -26,7 +26,7 @@ from urbanzones.io.georeference.crs import (
     plane_at,
     some_vertices,
 )
-from urbanzones.io.georeference.footprint import MARGIN, crop_roads, footprint
+from urbanzones.io.georeference.footprint import MARGIN, crop_roads, footprint, outside_note
 from urbanzones.io.georeference.shapes import repaired
 from urbanzones.io.options import DEFAULTS, ReadOptions
 from urbanzones.io.osm.extract import CREDIT, read_extract
@@ -132,7 +132,8 @@ def load_city(
     elif city is not None and (pois is None or city.zones is not None):
         study_area = city.boundary
     else:
-        study_area = footprint(coordinates(points))
+        study_area = footprint(xy := coordinates(points))
+        notes += outside_note(study_area, xy, pois_name)
     if lines is not None:
         lines = _roads_of(points, pois_name, lines, study_area if crop else None)
         lines.attrs.pop("datum", None)  # settled, so that later layers are checked against these roads

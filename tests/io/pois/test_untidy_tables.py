@@ -304,12 +304,13 @@ def test_of_two_cities_the_larger_is_zoned_unless_a_layer_chooses(saved):
     assert len(load_city(pois=path, boundary=shapely.box(6, 50, 7, 51)).pois) == 700
 
 
-@pytest.mark.parametrize("spread", [1, 5, 30])
+@pytest.mark.parametrize("spread", [0.3, 1, 5, 30])
 def test_scattered_wrong_coordinates_do_not_widen_the_study_area(spread):
     table, _ = street_town(6.05, 50.75, n=3000)
     table.loc[2200:, ["lon", "lat"]] += np.random.default_rng(0).uniform(-spread, spread, (800, 2))
     city = load_city(pois=table)
     assert city.boundary.area < 150e6
+    assert any(note.about == (Setting("boundary"),) or "far from" in str(note) for note in city.notes)
     assert city.pois[:2200].within(city.boundary).all()
 
 

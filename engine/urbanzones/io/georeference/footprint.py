@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from urbanzones.io.georeference.places import CELL, FAR, LEAST_SHARE, linked_groups
 from urbanzones.io.georeference.shapes import single_lines
-from urbanzones.messages import Message
+from urbanzones.messages import Message, Setting, Text
 
 # The sizes in this module are rules of thumb.
 MARGIN = 2_000  # metres around the study area in which roads are kept, so that paths may leave and return
@@ -27,11 +27,26 @@ def footprint(xy: np.ndarray) -> shapely.Geometry:
     whole = _outline(xy)
     if whole.area < max(REGION, MOSTLY_EMPTY * len(xy)):
         return whole
-    groups = pd.DataFrame(xy).groupby(linked_groups(xy, TOWN_CELL, TOWN_GAP))
+    groups = pd.DataFrame(xy).groupby(
+        linked_groups(xy, TOWN_CELL, TOWN_GAP, 0.5, TOWN_CELL**2 // MOSTLY_EMPTY)
+    )
     least = max(SMALLEST_TOWN, len(xy) / 2_000)
     towns = [points.to_numpy() for town, points in groups if town >= 0 and len(points) >= least]
     # In scattered countryside there are no towns to prefer.
     return shapely.union_all(list(map(_outline, towns))) if sum(map(len, towns)) > len(xy) / 2 else whole
+
+
+def outside_note(area: shapely.Geometry, xy: np.ndarray, name: Text) -> tuple[Message, ...]:
+    """Warn if the outline that `footprint` drew leaves out more than a few POIs."""
+    outside = int((~shapely.intersects_xy(area, *xy.T)).sum())
+    note = Message(
+        "{file}: {count:,} scattered POIs lie outside the study area. To zone them too, give a {boundary}.",
+        severity="warning",
+        file=name,
+        count=outside,
+        boundary=Setting("boundary"),
+    )
+    return (note,) if outside > LEAST_SHARE * len(xy) else ()
 
 
 def _outline(xy: np.ndarray) -> shapely.Geometry:

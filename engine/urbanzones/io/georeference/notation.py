@@ -5,6 +5,8 @@ import re
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import shapely
 
 from urbanzones.io.columns import NUMBER, numbers, sample, simplified, text
@@ -43,8 +45,8 @@ def read_axis(values: pd.Series) -> np.ndarray:
 
 def read_pairs(values: pd.Series) -> tuple[np.ndarray, bool]:
     """Read two coordinates from each cell, and say whether compass letters have put longitude first."""
-    halves = text(values).str.extract(PAIR)
-    xy = np.column_stack([numbers(halves[half]) for half in halves])
+    halves = pc.extract_regex(pa.array(text(values)), PAIR).flatten()
+    xy = np.column_stack([half.cast(pa.float64()).to_numpy(zero_copy_only=False) for half in halves])
     lettered = 0
     odd = np.flatnonzero(np.isnan(xy[:, 0]) & values.notna().to_numpy())
     for row, cell in zip(odd, values.iloc[odd], strict=True):

@@ -14,23 +14,25 @@ from urbanzones.messages import Message, Setting, Text
 # These are rules of thumb.
 FAR = 150_000  # metres without POIs that separate two places
 CELL = 25_000  # metres; the POIs are counted in cells of this size
-ALWAYS_DENSE = 50  # a cell with this many POIs is never taken for stray points
 LEAST_SHARE = 0.02  # a place or a detached cluster with a smaller share of the POIs is not worth naming
 EARTH_RADIUS = 6_371_000
 
 
-def linked_groups(xy: np.ndarray, size: float, link: float) -> np.ndarray:
+def linked_groups(
+    xy: np.ndarray, size: float, link: float, share: float = 0.01, enough: int = 50
+) -> np.ndarray:
     """Number the groups of points, in metres, that gaps wider than `link` separate. Stray points get -1.
 
-    Points are counted in cells of `size`. A cell with under a hundredth of the points of a typical point's
-    cell joins a group within `link`, but cannot extend it, so that scattered errors form no bridges.
+    Points are counted in cells of `size`. A cell is dense if it has `enough` points, or `share` of those
+    in a typical point's cell. Other cells join a group within `link`, but cannot extend it, so that
+    scattered errors form no bridges. The defaults are rules of thumb.
     """
     at = np.clip(np.nan_to_num(xy / size, nan=1e6), -1e6, 1e6).round().astype(np.int64)
     rows = pd.factorize(at @ (2**21) ** np.arange(xy.shape[1]))[0]
     counts = np.bincount(rows)
     cells = np.empty((len(counts), xy.shape[1]))
     cells[rows] = at * size
-    dense = KDTree(cells[counts >= min(np.median(counts[rows]) / 100, ALWAYS_DENSE)])
+    dense = KDTree(cells[counts >= min(np.median(counts[rows]) * share, enough)])
     pairs = dense.query_pairs(link, output_type="ndarray")
     graph = coo_array((np.ones(len(pairs), bool), pairs.T), shape=(dense.n, dense.n))
     groups = np.append(csgraph.connected_components(graph, directed=False)[1], -1)
