@@ -13,8 +13,8 @@ from urbanzones.messages import Message, Setting, Text
 # The sizes in this module are rules of thumb.
 MARGIN = 2_000  # metres around the study area in which roads are kept, so that paths may leave and return
 CELLS_ACROSS = 200  # the width of the raster on which the outline is drawn
-REGION = 1_000e6  # square metres; a larger outline is split into towns if it is mostly empty
-MOSTLY_EMPTY = 250_000  # square metres for each POI
+REGION = 3_000e6  # square metres; a larger outline is split into towns if it is mostly empty
+MOSTLY_EMPTY = 60_000  # square metres for each POI
 TOWN_CELL, TOWN_GAP = 1_000, 3_000  # metres
 SMALLEST_TOWN = 10  # POIs
 
