@@ -245,6 +245,7 @@ def test_shapes_in_cells(saved, pattern):
     [
         ({"hours": "08:00 22:00"}, "has no coordinates"),
         ({"lon": "108°75'", "lat": "34°61'"}, "cells such as '108°75'' in 'lon' cannot be read"),
+        ({"lon": None, "lat": 34.2}, "in 'lon', which is empty"),
         ({"Länge": 6.0884, "Breite": 50.7899}, "no two headers name"),
     ],
 )

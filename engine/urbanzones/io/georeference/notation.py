@@ -1,6 +1,7 @@
 """The ways to write a position in a cell: a number, degrees and minutes, a pair of these, or a shape."""
 
 import re
+import unicodedata
 
 import geopandas as gpd
 import numpy as np
@@ -22,7 +23,7 @@ SIGNS = {
     "°": "[º˚ᵒ⁰度]|(?<=[0-9]) ?(?:deg|[do])(?=[ 0-9])",
     '"': "[″“”＂〃秒]|[′‘’´`'＇]{2}",
     "'": "[′‘’´`＇分]|(?<=[0-9])m",
-    ":": "：", "-": "−", ",": "，", "N": "北纬", "S": "南纬", "E": "东经", "W": "西经",
+    "-": "−", "N": "北纬", "S": "南纬", "E": "东经", "W": "西经",
 }  # fmt: skip
 _PART = r"[0-9]{1,3}(?:[.,][0-9]+)?"
 _SIZE = rf"""[-+]?{_PART}(?:(?: ?[°:-] ?| ){_PART}(?:(?: ?[':-] ?| ){_PART}(?: ?")?| ?')?| ?°)?"""
@@ -64,7 +65,7 @@ def holds_pairs(values: pd.Series) -> bool:
     cells = sample(values, 200)
     if set(map(type, cells)) != {str}:
         return False
-    precise = cells.map(_plain).str.contains(r"\..*\.|°|:[0-9]+:")
+    precise = cells.map(_plain).str.contains(r"\..*\.|,[0-9]{4}.*,[0-9]{4}|°|:[0-9]+:")
     return precise.mean() > 0.5 and bool(np.isfinite(read_pairs(cells)[0]).all(axis=1).mean() > 0.5)
 
 
@@ -74,7 +75,7 @@ def _plain(cell: object) -> str:
     plain = re.sub(r"(?<=[0-9])m( ?[0-9.,]+)s", r"""'\1" """, plain).strip()
     for sign, others in SIGNS.items():
         plain = re.sub(others, sign, plain)
-    return " ".join(plain.upper().split())
+    return " ".join(unicodedata.normalize("NFKC", plain).upper().split())
 
 
 def _degrees(angle: str) -> float:

@@ -54,8 +54,8 @@ def main_place(
     if len(large) == 1:
         return place == large[0], ()
     covered = place[:0] if near is None else place[~beyond(lonlat, near, CRS(WGS84))]
-    large = sorted(large[:100], key=lambda each: ((covered == each).sum(), sizes[each]), reverse=True)
-    chosen, *others = (_describe(lonlat[place == each]) for each in large)
+    ranked = sorted(large[:100], key=lambda each: ((covered == each).sum(), sizes[each]), reverse=True)
+    chosen, *others = (_describe(lonlat[place == each]) for each in ranked)
     note = Message(
         "{file} holds places over {far} km apart. Zoned: {chosen}. Left out: {others}. "
         "To zone another, give its {boundary}.",
@@ -66,7 +66,7 @@ def main_place(
         others=listing(others, 5),
         boundary=Setting("boundary"),
     )
-    return place == large[0], (note,)
+    return place == ranked[0], (note,)
 
 
 def _describe(lonlat: np.ndarray) -> Message:

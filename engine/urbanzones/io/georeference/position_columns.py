@@ -70,26 +70,28 @@ def position_columns(table: pd.DataFrame, options: ReadOptions, *, shapes_first:
 
 def _no_positions(table: pd.DataFrame) -> InputError:
     """Say whether the coordinates are unreadable, in columns with unknown names, or really missing."""
-    filled = {column: text(sample(table[column], 50)).dropna() for column in table.columns}
-    filled = {column: cells for column, cells in filled.items() if len(cells)}
+    cells = {column: text(sample(table[column], 50)).dropna() for column in table.columns}
     axes = [name for names in AXES.values() for name in names]
-    unreadable = [
+    named = [
         column
-        for column, cells in filled.items()
-        if any(affix(column, name) == "" for name in axes)
+        for column in table.columns
+        if any(affix(column, axis) == "" for axis in axes)
         or re.search(POSITION_WORDS, " ".join(words(column)))
-        if np.isnan(read_axis(cells)).mean() > 0.5 and cells.str.contains("[0-9]").any()
     ]
-    likely = any(cells.str.contains(r"\d[.,]\d{3}|°|^\d{7}$").any() for cells in filled.values())
+    unread = {column: cells[column][np.isnan(read_axis(cells[column]))] for column in named}
     name = source_name(table)
-    if unreadable:
+    if column := next((column for column in named if 2 * len(unread[column]) > len(cells[column])), None):
         problem = Message(
             "{file}: cells such as '{cell}' in '{column}' cannot be read as degrees or metres.",
             file=name,
-            cell=listing(filled[unreadable[0]][:1]),
-            column=unreadable[0],
+            cell=listing(unread[column][:1]),
+            column=column,
         )
-    elif likely:
+    elif column := next((column for column in named if cells[column].empty), None):
+        problem = Message(
+            "{file} has no coordinates in '{column}', which is empty.", file=name, column=column
+        )
+    elif any(values.str.contains(r"\d[.,]\d{3}|°|^\d{7}$").any() for values in cells.values()):
         problem = Message("{file}: no two headers name a longitude and a latitude.", file=name)
     else:
         problem = Message("{file} has no coordinates.", file=name)

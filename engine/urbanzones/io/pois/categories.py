@@ -56,6 +56,7 @@ ANY_LEVEL = DEFINITE + LIKELY
 CODES = ("typecode", "new_type", "类型编码", "分类编码", "类别编码", "类型代码", "分类代码", "类别代码")
 NOT_CATEGORIES = r"(osm|geom\w*|element|coord\w*|biz|object)type|坐标"
 CODED = r"(\b(ids?|code)|代码|编码|编号)$"
+ELEMENTS = ("node", "way", "relation", "Feature", "Point")  # values of `type` that are no categories
 TAG_VALUE = r"[a-z][a-z_:;-]{2,}[0-9]?$"  # how OpenStreetMap writes the value of a key, such as fast_food
 
 
@@ -153,7 +154,7 @@ def _tag_columns(table: pd.DataFrame, fine: str | None) -> list[str]:
     """Return the columns of OpenStreetMap tags, unless the column `fine` is the better source."""
     cells = {key: text(sample(table[key])).dropna() for key in POI_KEYS if key in table}
     tags = [key for key, values in cells.items() if values.str.match(TAG_VALUE).mean() > 0.5]
-    if fine is None:
+    if fine is None or sample(table[fine]).isin(ELEMENTS).all():
         return [key for key in cells if key in tags or (key == "amenity" and len(cells[key]))]
     if fine in ("category", "fclass"):
         return []
@@ -235,8 +236,7 @@ def _nested(table: pd.DataFrame, first: str, second: str) -> tuple[str, str | No
 
 
 def _are_words(values: pd.Series) -> bool:
-    elements = ["node", "way", "relation", "Feature", "Point"]
-    return not is_numeric(top_level(text(values)).dropna()) and not text(values).isin(elements).all()
+    return not is_numeric(top_level(text(values)).dropna()) and not text(values).isin(ELEMENTS).all()
 
 
 def _from_tags(table: pd.DataFrame, tags: list[str]) -> Categories:
