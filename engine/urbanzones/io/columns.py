@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -72,7 +73,8 @@ def spelling_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".。")
 
 
-def affix(column: object, name: str) -> str | None:
+@lru_cache(maxsize=2**14)
+def affix(column: Hashable, name: str) -> str | None:
     """Remove `name` from a header and return the rest, or None if the header does not contain it.
 
     A Latin name must be whole words of the header, so that "lat" is not found in "population".

@@ -37,10 +37,12 @@ def read_axis(values: pd.Series) -> np.ndarray:
     result = numbers(values, decimal_comma=True).to_numpy(copy=True)
     if pd.api.types.is_numeric_dtype(values):
         return result
-    # In "46 38 27" the spaces do not group thousands.
-    spaced = values.astype("str").str.contains(r"^[^0-9]*[0-9]{1,3}\s+[0-9]{1,2}(?:[^0-9]|$)")
-    odd = (np.isnan(result) & values.notna().to_numpy()) | spaced.to_numpy(bool)
-    result[odd] = [_degrees(_plain(cell)) for cell in values[odd]]
+    odd = np.isnan(result) & values.notna().to_numpy()
+    if (cells := values.astype("str")).str.contains(" ", regex=False).any():
+        # In "46 38 27" the spaces do not group thousands.
+        odd |= cells.str.contains(r"^[^0-9]*[0-9]{1,3}\s+[0-9]{1,2}(?:[^0-9]|$)").to_numpy(bool)
+    rows, distinct = pd.factorize(cells[odd])
+    result[odd] = np.array([_degrees(_plain(cell)) for cell in distinct])[rows]
     return result
 
 
@@ -63,7 +65,7 @@ def read_pairs(values: pd.Series) -> tuple[np.ndarray, bool]:
 def holds_pairs(values: pd.Series) -> bool:
     """Whether most cells are two coordinates. Whole numbers, as in opening hours, need a degree sign."""
     cells = sample(values, 200)
-    if set(map(type, cells)) != {str}:
+    if set(map(type, cells)) != {str} or cells.str.contains("[0-9][^0-9.]+[0-9]").mean() <= 0.5:
         return False
     precise = cells.map(_plain).str.contains(r"\..*\.|,[0-9]{4}.*,[0-9]{4}|°|:[0-9]+:")
     return precise.mean() > 0.5 and bool(np.isfinite(read_pairs(cells)[0]).all(axis=1).mean() > 0.5)

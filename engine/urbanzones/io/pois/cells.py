@@ -57,6 +57,8 @@ def _first_type(cells: pd.Series, *, listed: bool = False) -> pd.Series:
 def _joined_lists(cells: pd.Series, *, listed: bool = False) -> pd.Series:
     """Rewrite lists that were saved as text as "a|b". With `listed`, a list needs no brackets."""
     lists = cells[cells.str.contains(r"^(?:[\[{(]|c\()" + ("|, " if listed else ""))]
+    if lists.empty:
+        return cells
     inner = {
         cell: found[found.lastindex or 0] if (found := LIST.fullmatch(cell)) else cell
         for cell in lists
