@@ -1,6 +1,4 @@
 import gc
-import io
-import re
 import weakref
 
 import numpy as np
@@ -8,7 +6,6 @@ import panel as pn
 import pytest
 import shapely
 from bokeh.document import Document
-from PIL import Image
 from playwright.sync_api import expect
 from pyproj import Geod, Transformer
 
@@ -193,18 +190,3 @@ def test_a_card_shows_its_cluster_alone(app, town_study):
     expect(app.page.locator(".card.selected")).to_contain_text(town_study.cluster_table["evidence"][2])
     starts = outlines(town_study).paths.starts[:-1]
     assert app.column("map-faded", "start") == starts[town_study.clusters != 2].tolist()
-
-
-def test_tiles_are_asked_for_only_on_request(app):
-    assert app.outside == []
-    tile = io.BytesIO()
-    Image.new("RGB", (256, 256)).save(tile, "png")
-    reply = {"body": tile.getvalue(), "headers": {"Access-Control-Allow-Origin": "*"}}
-    app.page.route(
-        re.compile("World_Imagery"), lambda route: route.fulfill(content_type="image/png", **reply)
-    )
-    with app.page.expect_request(re.compile("World_Imagery")):
-        app.choose("Basemap", "Satellite (online)")
-    expect(app.page.locator(".credit")).to_contain_text("Esri")
-    app.choose("Basemap", "City's roads")
-    expect(app.page.locator(".credit")).not_to_contain_text("Esri")

@@ -7,14 +7,13 @@ import numpy as np
 import panel as pn
 import param
 from bokeh.models import PrintfTickFormatter
-from geoviews import tile_sources
 from panel.viewable import Viewable
-from xyzservices import providers
 
 from urbanzones.messages import Message
 from urbanzones.progress import step
 from urbanzones.views.colourings import COLOURINGS, Colouring, colour_zones, share_names
 from urbanzones.views.colours import NO_VALUE, RULE
+from urbanzones_dashboard.map.basemap import Basemap
 from urbanzones_dashboard.map.nearby import NearbyLayer
 from urbanzones_dashboard.map.outlines import Outlines, outlines
 from urbanzones_dashboard.map.poi_layer import PoiLayer
@@ -23,13 +22,6 @@ from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.view import View
 from urbanzones_dashboard.widgets import INLINE
 from urbanzones_dashboard.wording import on_page
-
-BASEMAPS = {"City's roads": "own", "Streets (online)": "streets", "Satellite (online)": "satellite"}
-TILES = {
-    "streets": (tile_sources.EsriWorldStreetMap.data, providers.Esri.WorldStreetMap.attribution),
-    "satellite": (tile_sources.EsriImagery.data, providers.Esri.WorldImagery.attribution),
-}
-"""The URL and the credit of each tile source."""
 
 _WRAPPING = {"flex-wrap": "wrap", "gap": "4px 12px", "max-width": "100%"}
 _BAR = _WRAPPING | {"justify-content": "space-between", "padding": "6px 12px", "background": "white"}
@@ -53,10 +45,8 @@ class MapView(View):
     highlights = ("zones", "cluster")
     head_start = 0
 
-    basemap: Any = param.Selector(objects=BASEMAPS, label="Basemap")
-
     def build(self) -> Viewable:
-        self.map = ZoneMap()
+        self.map, self.basemap = ZoneMap(), Basemap()
         self.pois, nearby = PoiLayer(self.store, self.map), NearbyLayer(self.store, self.map)
         self._prepared: Prepared | None = None
         self.map.on_pick = self.select
@@ -64,6 +54,7 @@ class MapView(View):
         self.store.param.watch(lambda event: self.map.zoom_to(self.store.zones), "sought")
         self.store.param.watch(self._show_choices, ["colouring", "version"])
         self.pois.param.watch(self._set_opacity, "style")
+        self.basemap.param.watch(self._show_basemap, list(self.basemap.param))
         stage = pn.Column(self.map, self.pois, nearby, sizing_mode="stretch_both", styles=STAGE)
         return pn.Column(self._bar(), stage, sizing_mode="stretch_both", min_height=260)
 
@@ -79,8 +70,6 @@ class MapView(View):
     def draw(self, prepared: Prepared) -> None:
         self._prepared = prepared
         self.map.show(prepared.outlines, prepared.colouring)
-        self.map.use_tiles(*TILES.get(self.basemap, ()))
-        self._set_opacity()
         self._show_choices()
         self.pois.active = True
 
@@ -110,9 +99,10 @@ class MapView(View):
             "hour": pn.widgets.IntSlider.from_param(store.param.hour, format=clock, width=190, **INLINE),
         }
         self._shown_choices = pn.Row(self._choices["colouring"], styles=_WRAPPING)
-        layers = select(self.pois.param.style, width=144), select(self.param.basemap, width=192)
-        right = pn.Row(*layers, styles=_WRAPPING)
-        return pn.Row(self._shown_choices, right, sizing_mode="stretch_width", styles=_BAR)
+        layers = select(self.pois.param.style, width=144), select(self.basemap.param.source, width=206)
+        self._basemap_fields = pn.Row(visible=False, styles=_WRAPPING | {"margin-left": "auto"})
+        groups = self._shown_choices, pn.Row(*layers, styles=_WRAPPING), self._basemap_fields
+        return pn.Row(*groups, sizing_mode="stretch_width", styles=_BAR)
 
     def _show_choices(self, *events: object) -> None:
         """Show the widgets that the colouring uses.
@@ -131,6 +121,13 @@ class MapView(View):
         if widgets != self._shown_choices.objects:
             self._shown_choices.objects = widgets
 
+    def _show_basemap(self, *events: object) -> None:
+        with pn.io.hold():
+            if (fields := self.basemap.fields.get(self.basemap.source, [])) != self._basemap_fields.objects:
+                self._basemap_fields.param.update(objects=fields, visible=bool(fields))
+            self.map.use_tiles(self.basemap.tiles)
+            self._set_opacity()
+
     def _set_opacity(self, *events: object) -> None:
         coloured_pois = self.pois.style in ("category", "topic")
-        self.map.zones.set_opacity(0.3 if coloured_pois else 0.5 if self.basemap in TILES else 1)
+        self.map.zones.set_opacity(0.3 if coloured_pois else 0.5 if self.basemap.tiles.urls else 1)

@@ -15,6 +15,7 @@ from panel.viewable import Viewable, Viewer
 
 from urbanzones.views.colourings import Colouring
 from urbanzones.views.colours import ACCENT, INK
+from urbanzones_dashboard.map.basemap import Tiles
 from urbanzones_dashboard.map.elements import Click, layer, skip_projection, subscribe, weakly
 from urbanzones_dashboard.map.outlines import Backdrop, Outlines
 from urbanzones_dashboard.map.zone_layer import LAND, Columns, ZoneLayer
@@ -23,7 +24,9 @@ from urbanzones_dashboard.markup import OVERLAY, STATIC, Markup
 WATER = "#cbdde8"
 STAGE = {"position": "relative"}
 """The styles of a layout over which legends and captions are placed."""
+TILES_FAILED = "The basemap’s tiles did not load. Check the connection, and the key or address if any."
 
+_TILE_CHECK = (STATIC / "tile_check.js").read_text(encoding="utf-8")
 _CAMERA = (STATIC / "camera.js").read_text(encoding="utf-8")
 _TOOLBAR = """:host {
   position: absolute !important; inset: 10px 10px auto auto !important;
@@ -56,12 +59,13 @@ class ZoneMap(Viewer):
         self._linked_to, self._with_legend = linked_to, legend
         self._ranges: dict[str, models.Range1d] = {}
         self._colouring: Colouring | None = None
-        self._tile_url = self._tile_credit = ""
+        self._tile_urls = Columns(f"{name}-tiles", "url")
+        self._failed_urls: set[str] = set()
         self.zones = ZoneLayer(name)
         self._camera = Columns(f"{name}-camera", "home", "target", "move")
         self._legend = Markup("legend.html", styles=OVERLAY)
         self._layers: list[hv.DynamicMap | hv.Element] = []
-        self._basemap = self.add_layers(_basemap, (None, ""))
+        self._basemap = self.add_layers(_basemap, (None, Tiles()))
         # This empty element holds the zones' place in the overlay, and is the source of the streams.
         zones = layer(gv.Points, "zones", [], hooks=[weakly(self._set_up)])
         self._layers.append(zones)
@@ -83,7 +87,7 @@ class ZoneMap(Viewer):
     def show(self, outlines: Outlines, colouring: Colouring) -> None:
         """Draw `outlines(study)` in the colours of `colour_zones(study, ...)`, sending only what is new."""
         if outlines.backdrop is not self._basemap.data[0]:
-            self._basemap.send((outlines.backdrop, self._tile_url))
+            self._basemap.send((outlines.backdrop, self._basemap.data[1]))
             self._move(home=outlines.shapes.total_bounds, target=outlines.shapes.total_bounds)
         self.zones.show(outlines, colouring)
         self._colouring = colouring
@@ -104,11 +108,12 @@ class ZoneMap(Viewer):
             target = np.append(box.mean(axis=0) - half, box.mean(axis=0) + half)
         self._move(target=target)
 
-    def use_tiles(self, url: str = "", credit: str = "") -> None:
-        """Draw the zones over these tiles, or over the city's own roads and water if there is no URL."""
-        if url != self._tile_url:
-            self._tile_url, self._tile_credit = url, credit
-            self._basemap.send((self._basemap.data[0], url))
+    def use_tiles(self, tiles: Tiles) -> None:
+        """Draw the zones over these tiles."""
+        city, before = self._basemap.data
+        if tiles != before:
+            self._basemap.send((city, tiles))
+            self._tile_urls.update(url=list(tiles.urls))
             self._show_legend()
 
     @cached_property
@@ -120,7 +125,7 @@ class ZoneMap(Viewer):
         return pn.pane.HoloViews(overlay, linked_axes=False, margin=0, styles=trim)
 
     def _set_up(self, plot: Any, element: hv.Element) -> None:
-        """A hook that gives a new Bokeh figure its zones, tools and camera."""
+        """A hook that gives a new Bokeh figure its zones, tools and scripts."""
         if plot.drawn:
             return
         figure, wheel = plot.state, models.WheelZoomTool(visible=False)
@@ -136,6 +141,11 @@ class ZoneMap(Viewer):
         figure.update(output_backend="canvas", lod_threshold=None)
         self.zones.add_to(figure)
         _add_camera(figure, self._camera.source())
+        status = self._tile_urls.source()
+        status.on_change("tags", self._tiles_checked)
+        check = models.CustomJS(args={"plot": figure, "status": status}, code=_TILE_CHECK)
+        status.js_on_change("data", check)
+        figure.js_on_event(events.RangesUpdate, check)
 
     def _move(self, **boxes: np.ndarray) -> None:
         """Send the camera a target. The random `move` makes it return to a target that it has had before."""
@@ -143,9 +153,17 @@ class ZoneMap(Viewer):
         pn.io.push_notebook(self._pane)
 
     def _show_legend(self) -> None:
-        city = self._basemap.data[0]
-        credits = [city and city.credit, self._tile_credit]
-        self._legend.show(legend=self._with_legend and self._colouring, credits=list(filter(None, credits)))
+        city, tiles = self._basemap.data
+        credits = [(city.credit, "")] if city and city.credit else []
+        self._legend.show(
+            legend=self._with_legend and self._colouring,
+            credits=[*credits, *tiles.credits],
+            notice=TILES_FAILED if self._failed_urls.intersection(tiles.urls) else tiles.notice,
+        )
+
+    def _tiles_checked(self, attribute: str, old: list[str], new: list[str]) -> None:
+        self._failed_urls = set(new)
+        self._show_legend()
 
     def _clicked(self, x: float, y: float, shift: bool) -> None:
         if self.zones.outlines is not None and not self.on_tap(x, y):
@@ -161,20 +179,26 @@ class ZoneMap(Viewer):
             self.viewport = x_range, y_range, self._size.width, self._size.height
 
 
-def _basemap(data: tuple[Backdrop | None, str]) -> hv.Overlay:
-    """Tiles from a URL, or else the city's own land, water and roads."""
-    city, url = data
-    land, water = (city.land, city.water) if city and not url else ([], [])
-    streets, main = ([city.streets.xy], [city.main_roads.xy]) if city and not url else ([], [])
+def _basemap(data: tuple[Backdrop | None, Tiles]) -> hv.Overlay:
+    """Make the layers of the tiles, or else those of the city's own land, water and roads."""
+    city, tiles = data
+    land, water = (city.land, city.water) if city and not tiles.urls else ([], [])
+    streets, main = ([city.streets.xy], [city.main_roads.xy]) if city and not tiles.urls else ([], [])
     layers = [
         layer(gv.Polygons, "land", land, level="underlay", color=LAND, line_color=None),
         layer(gv.Polygons, "water", water, color=WATER, line_color=None),
         layer(gv.Path, "streets", streets, color="white", line_width=0.5, alpha=0.55),
         layer(gv.Path, "main-roads", main, color="white", line_width=1.2),
     ]
-    if url:
-        layers.append(layer(gv.WMTS, "tiles", url, level="image", max_zoom=19))
+    for number, url in enumerate(tiles.urls):
+        name = f"tiles-{number}-to-{tiles.max_zoom}"  # Bokeh cannot change the zoom levels of a layer.
+        layers.append(layer(gv.WMTS, name, url, level="image", max_zoom=tiles.max_zoom, hooks=[_uncredited]))
     return hv.Overlay(layers)
+
+
+def _uncredited(plot: Any, element: gv.WMTS) -> None:
+    """A hook that drops the credit that GeoViews guesses from the URL. The legend shows the right one."""
+    plot.handles["glyph"].attribution = ""
 
 
 def _add_camera(figure: Any, camera: models.ColumnDataSource) -> None:
