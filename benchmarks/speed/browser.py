@@ -24,6 +24,7 @@ from benchmarks.speed._baseline import STEPS_OF_K, compare
 from benchmarks.speed._stopwatch import megabytes, opened, step_k, until_current, until_repaint, wait_for_map
 from tests.dashboard.driving import App, Server, launch
 from urbanzones import Study, simulate_city
+from urbanzones.export.catalogue import FIGURES, TABLES
 from urbanzones.methods import METHODS, get_method
 from urbanzones.views.colourings import COLOURINGS, colour_zones
 from urbanzones_dashboard.map.outlines import outlines
@@ -82,12 +83,13 @@ def _new_k(browser: Browser, app: App, study: Study) -> Row:
 
 def _first_bars(app: App) -> float:
     app.open_tab("Topics")
-    bars = app.page.locator(".topics").element_handle()
-    before, start = bars.text_content(), time.perf_counter()
+    layers = "Bokeh.documents[0].get_model_by_name('topics').renderers"
+    bars = f"JSON.stringify({layers}.map((layer) => layer.data_source.data))"
+    before, start = app.page.evaluate(bars), time.perf_counter()
     app.enter("Topics", 25)
-    app.page.wait_for_function("([bars, before]) => bars.textContent !== before", arg=[bars, before])
+    app.page.wait_for_function(f"(before) => {bars} !== before", arg=before)
     seconds = time.perf_counter() - start
-    app.settle().click("Close the tab")
+    app.settle().click("Close")
     return seconds
 
 
@@ -132,15 +134,23 @@ def controls(browser: Browser, seed: int) -> Figures:
 
 
 def exports(browser: Browser, seed: int) -> Figures:
-    """Each download at paper scale, in the sheet's order, from the click until the file has arrived."""
+    """Each download at paper scale, from the click until the page has the file."""
     with _opened(browser, Study(glove_paper_city(seed))) as (app, _):
         app.click("Export")
-        (sheet := app.page.get_by_role("dialog", name="Export")).wait_for()
-        buttons = sheet.locator(".catalogue [data-action=get]").all()
-        for button in buttons + sheet.locator(".ruled-below [data-action=get]").all():
-            seconds = until_current(app, button.click)
-            if not sheet.get_by_role("alert").count():  # It lacks a second snapshot.
-                yield button.get_attribute("aria-label") or "", f"{seconds:.2f} s"
+        (dialog := app.page.get_by_role("dialog")).wait_for()
+
+        def timed(kind: str, title: str) -> Figures:
+            for button in dialog.locator(f".export-{kind}").get_by_role("button").all():
+                seconds = until_current(app, button.click)
+                if not dialog.locator(".alert:visible").count():  # The study lacks a second snapshot.
+                    yield f"{title}: {button.inner_text()}", f"{seconds:.2f} s"
+
+        for kind, label, items in (("figure", "Figures", FIGURES), ("table", "Tables", TABLES)):
+            for title in (str(item.title) for item in items.values()):
+                app.enter(label, title)
+                yield from timed(kind, title)
+        for kind in ("map", "layer", "report", "study", "everything"):
+            yield from timed(kind, kind.capitalize())
 
 
 def tabs(browser: Browser, seed: int) -> Figures:
