@@ -33,10 +33,10 @@ window.repaint = new Promise((resolve, reject) => {
   view.repainted.connect(check)
   setTimeout(() => reject(new Error("The map was not repainted.")), 1_200_000)
 })"""
-# The page is current at the frame after the server's work, or at the end of the long tasks that follow it.
+# The page is current at the frame after the server's reply and work, or after the long tasks that follow.
 _UNTIL_CURRENT = """
 window.current = new Promise((resolve) => {
-  let end, timer
+  let end, timer = setTimeout(() => resolve(NaN), 120_000)
   const extend = (time) => {
     end = Math.max(end ?? 0, time)
     clearTimeout(timer)
@@ -54,8 +54,12 @@ window.current = new Promise((resolve) => {
   }))
   work.observe(header, {attributeFilter: ["data-busy"]})
   tasks.observe({type: "longtask"})
-  for (const kind of ["keydown", "click", "wheel", "input"])
-    document.addEventListener(kind, nextFrame, {capture: true, once: true})
+  const [doc] = Bokeh.documents
+  doc.apply_json_patch = (...reply) => {
+    delete doc.apply_json_patch
+    nextFrame()
+    return doc.apply_json_patch(...reply)
+  }
 })"""
 _MAPPED = """() => window.Bokeh?.documents[0]?.is_idle
   && new Set(Bokeh.documents[0].get_model_by_name("map-zones").data.colour).size > 1"""
