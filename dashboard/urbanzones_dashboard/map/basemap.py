@@ -85,8 +85,8 @@ class Basemap(param.Parameterized):
     @cached_property
     def fields(self) -> dict[str, list[pn.widgets.Widget]]:
         """The fields that each source needs."""
-        password = partial(pn.widgets.PasswordInput.from_param, width=260, **INLINE)
-        text = partial(pn.widgets.TextInput.from_param, **INLINE)
+        password: Any = partial(pn.widgets.PasswordInput.from_param, width=260, **INLINE)
+        text: Any = partial(pn.widgets.TextInput.from_param, **INLINE)
         address = text(self.param.address, placeholder="https://example.org/{z}/{x}/{y}.png", width=400)
         fields = {name: [password(self.param[tiles.key])] for name, tiles in PROVIDERS.items() if tiles.key}
         return fields | {CUSTOM: [address, text(self.param.credit, width=200)]}

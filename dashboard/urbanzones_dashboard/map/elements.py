@@ -54,7 +54,12 @@ def weakly(method: Callable[..., None]) -> Callable[..., None]:
 def subscribe(stream: hv.streams.Stream, method: Callable[..., None]) -> None:
     """Call a method on the next tick, because HoloViews calls subscribers without the document's lock."""
     callback = weakly(method)
-    stream.add_subscriber(lambda **values: pn.state.execute(partial(callback, **values), schedule=True))
+
+    def call(**values: Any) -> None:
+        with pn.io.hold():
+            callback(**values)
+
+    stream.add_subscriber(lambda **values: pn.state.execute(partial(call, **values), schedule=True))
 
 
 class Click(hv.streams.Tap):

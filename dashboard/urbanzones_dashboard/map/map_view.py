@@ -20,7 +20,7 @@ from urbanzones_dashboard.map.poi_layer import PoiLayer
 from urbanzones_dashboard.map.zone_map import STAGE, ZoneMap
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.view import View
-from urbanzones_dashboard.widgets import INLINE
+from urbanzones_dashboard.widgets import INLINE, pass_on_at_once
 from urbanzones_dashboard.wording import on_page
 
 _WRAPPING = {"flex-wrap": "wrap", "gap": "4px 12px", "max-width": "100%"}
@@ -77,7 +77,7 @@ class MapView(View):
         """Show new zones in grey while their functions are computed."""
         if isinstance(partial, Outlines):
             blank = np.full(len(partial.ids), NO_VALUE), np.full(len(partial.ids), "no result yet")
-            self.map.show(partial, Colouring("", *blank))
+            self.map.show(partial, Colouring(Message("No result yet"), *blank))
 
     def highlight(self) -> None:
         if self._prepared and self.store.cluster is not None:
@@ -91,13 +91,15 @@ class MapView(View):
 
         store, clock = self.store, PrintfTickFormatter(format="%02d:00")
         titles = {on_page(kind.title): name for name, kind in COLOURINGS.items()}
-        self._choices = {
+        self._choices: dict[str, Any] = {
             "colouring": select(store.param.colouring, options=titles, width=228),
             "topic": select(store.param.topic, width=100),
             "function": select(store.param.function, label="Share of", width=180),
             "day": select(store.param.day, width=124),
             "hour": pn.widgets.IntSlider.from_param(store.param.hour, format=clock, width=190, **INLINE),
         }
+        for widget in self._choices.values():
+            pass_on_at_once(widget)
         self._shown_choices = pn.Row(self._choices["colouring"], styles=_WRAPPING)
         layers = select(self.pois.param.style, width=144), select(self.basemap.param.source, width=206)
         self._basemap_fields = pn.Row(visible=False, styles=_WRAPPING | {"margin-left": "auto"})

@@ -11,7 +11,7 @@ import panel as pn
 import param
 from bokeh import events, models
 from bokeh.models.annotations import ScaleBar
-from panel.viewable import Viewable, Viewer
+from panel.viewable import Viewable
 
 from urbanzones.views.colourings import Colouring
 from urbanzones.views.colours import ACCENT, INK
@@ -35,7 +35,7 @@ _TOOLBAR = """:host {
 }"""
 
 
-class ZoneMap(Viewer):
+class ZoneMap(param.Parameterized):
     """Zones over a basemap, with a legend and a scale bar.
 
     Parameters
@@ -223,6 +223,7 @@ def _add_camera(figure: Any, camera: models.ColumnDataSource) -> None:
     script = models.CustomJS(args={"plot": figure, "camera": camera, "scale_bar": scale_bar}, code=_CAMERA)
     camera.js_on_change("data", script)
     figure.js_on_event(events.Reset, script)
+    figure.js_on_event(events.RangesUpdate, script)
     for size, extent in (("inner_width", figure.x_range), ("inner_height", figure.y_range)):
         figure.js_on_change(size, script)
         extent.js_on_change("start", script)

@@ -6,6 +6,7 @@ const REST_MS = 100 // The map is at rest after this long without a move. Chosen
 
 export default ({ plot, camera, scale_bar }, cause, _data, { index }) => {
   const { x_range: x, y_range: y, properties } = plot
+  if (cause.event_name === "rangesupdate") return clearTimeout(plot.view?.timer)
   if (properties.inner_width.is_unset || properties.inner_height.is_unset) return
   const { inner_width: width, inner_height: height } = plot
   const { home, target } = camera.data
