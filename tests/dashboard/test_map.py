@@ -44,7 +44,7 @@ def test_each_main_control_repaints_the_first_map_and_keeps_the_zoom(app, town_s
 
 def test_the_method_says_which_controls_it_ignores(app, town_study):
     app.set("Method", "Road-network GloVe")
-    ignored = app.page.locator(".control.ignored span:first-child")
+    ignored = app.page.locator(".control.unused span:first-child")
     expect(ignored).to_have_text(["Distance threshold (m)", "Topics"])
     before = app.zone_colours()
     app.set("Network distance (m)", 400)
@@ -134,6 +134,7 @@ def test_shift_click_adds_and_removes_zones_and_layers_keep_the_zoom(app, town_s
     app.click_zone(town_study, first)
     app.page.keyboard.down("Shift")
     for row, selected in [(second, [first, second]), (first, [second])]:
+        app.settle(600)  # Bokeh takes two clicks within 300 ms as a double click.
         app.page.mouse.click(*app.pixel(*drawn.shapes[row].representative_point().coords[0]))
         outlined = "Bokeh.documents[0].get_model_by_name('map-outlined').data.start"
         app.page.wait_for_function(f"{outlined}.length === {len(selected)}")

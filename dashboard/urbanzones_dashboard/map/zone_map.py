@@ -141,8 +141,8 @@ class ZoneMap(param.Parameterized):
         figure.update(output_backend="canvas", lod_threshold=None)
         self.zones.add_to(figure)
         _add_camera(figure, self._camera.source())
-        status = self._tile_urls.source()
-        status.on_change("tags", self._tiles_checked)
+        status, checked = self._tile_urls.source(), weakly(self._tiles_checked)
+        status.on_change("tags", lambda attr, old, new: checked(new))
         check = models.CustomJS(args={"plot": figure, "status": status}, code=_TILE_CHECK)
         status.js_on_change("data", check)
         figure.js_on_event(events.RangesUpdate, check)
@@ -161,8 +161,8 @@ class ZoneMap(param.Parameterized):
             notice=TILES_FAILED if self._failed_urls.intersection(tiles.urls) else tiles.notice,
         )
 
-    def _tiles_checked(self, attribute: str, old: list[str], new: list[str]) -> None:
-        self._failed_urls = set(new)
+    def _tiles_checked(self, failed_urls: list[str]) -> None:
+        self._failed_urls = set(failed_urls)
         self._show_legend()
 
     def _clicked(self, x: float, y: float, shift: bool) -> None:
