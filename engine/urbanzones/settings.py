@@ -4,7 +4,9 @@ from typing import Any
 
 import param
 
+from urbanzones.errors import InputError
 from urbanzones.limits import MAX_NETWORK_DISTANCE
+from urbanzones.messages import Message, Setting
 from urbanzones.methods import METHODS
 
 
@@ -164,3 +166,37 @@ PRESETS: dict[str, dict[str, Any]] = {
         "x_max": 400,
     },
 }
+
+
+def check_value(name: str, value: Any) -> None:
+    """Refuse a value that param refuses, with a message that says what the setting takes."""
+    if name not in (*INPUTS, *PARAMETERS) or isinstance(Inputs.param.objects().get(name), Layer):
+        return
+    owner: Any = Parameters if name in PARAMETERS else Inputs
+    try:
+        owner(**{name: value})
+    except (ValueError, TypeError) as error:
+        raise InputError(
+            "{setting} takes {allowed}, and not {value}.",
+            setting=Setting(name),
+            allowed=_allowed(owner.param[name]),
+            value=repr(value),
+        ) from error
+
+
+def _allowed(declared: Any) -> Message:
+    if isinstance(declared, param.Selector):
+        return Message("one of {choices}", choices=[choice for choice in declared.objects if choice])
+    if isinstance(declared, param.Number):
+        kind = Message("a whole number") if isinstance(declared, param.Integer) else Message("a number")
+        low, high = declared.bounds
+        if high is None:
+            return Message("{kind} of at least {low:,.0f}", kind=kind, low=low)
+        return Message("{kind} from {low:,.0f} to {high:,.0f}", kind=kind, low=low, high=high)
+    if isinstance(declared, param.List):
+        return (
+            Message("a list of names or dates") if declared.item_type is str else Message("a list of numbers")
+        )
+    if isinstance(declared, param.Dict):
+        return Message("a dictionary")
+    return Message("True or False") if isinstance(declared, param.Boolean) else Message("text")

@@ -85,8 +85,8 @@ def test_one_bad_city_does_not_stop_the_rest(study, tmp_path):
 @pytest.mark.parametrize(
     ("ranges", "cause"),
     [
-        ({"n_clusters": [2.5]}, "n_clusters"),
-        ({"n_topics": [0]}, "n_topics"),
+        ({"n_clusters": [2.5]}, "n-clusters takes a whole number"),
+        ({"n_topics": [0]}, "n-topics takes"),
         ({"n_topics": []}, "no values"),
         ({"window": [3]}, "cannot be swept"),
     ],

@@ -146,7 +146,8 @@ def test_a_second_asker_waits_for_the_first_and_can_be_cancelled():
     ("values", "words"),
     [
         ({"n_cluster": 3}, "Did you mean n_clusters"),
-        ({"n_clusters": 0}, "at least 1"),
+        ({"n_clusters": 0}, "--n-clusters takes a whole number from 1 to 10,000, and not 0"),
+        ({"network_distance": 1e4}, "^--network-distance takes a number from 1 to 5,000"),
         ({"method": "x"}, "road-glove"),
     ],
 )

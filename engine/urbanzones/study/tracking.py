@@ -11,7 +11,7 @@ import param
 from urbanzones.cache import Cache, Reads
 from urbanzones.edits import Edits
 from urbanzones.errors import InputError
-from urbanzones.settings import INPUTS, PARAMETERS, ZONING, Inputs, Parameters
+from urbanzones.settings import INPUTS, PARAMETERS, ZONING, Inputs, Parameters, check_value
 
 _TRACKED = dict.fromkeys((*INPUTS, *PARAMETERS, "edits"))
 
@@ -42,8 +42,10 @@ class Settings(Inputs, Parameters):
         self.stamps: dict[str, Stamp] = {}
         try:
             super().__init__(**values)
-        except (ValueError, TypeError) as error:
-            raise InputError("{reason}", reason=str(error)) from error
+        except (ValueError, TypeError):
+            for name, value in values.items():
+                check_value(name, value)
+            raise
         for name in list(self.stamps):
             self.stamp(name)  # The zoning is set by now, whatever the order of the keywords.
 
