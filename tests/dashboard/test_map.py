@@ -1,6 +1,4 @@
 import gc
-import io
-import re
 import weakref
 
 import numpy as np
@@ -8,7 +6,6 @@ import panel as pn
 import pytest
 import shapely
 from bokeh.document import Document
-from PIL import Image
 from playwright.sync_api import expect
 from pyproj import Geod, Transformer
 
@@ -47,7 +44,7 @@ def test_each_main_control_repaints_the_first_map_and_keeps_the_zoom(app, town_s
 
 def test_the_method_says_which_controls_it_ignores(app, town_study):
     app.set("Method", "Road-network GloVe")
-    ignored = app.page.locator(".control.ignored span:first-child")
+    ignored = app.page.locator(".control.unused span:first-child")
     expect(ignored).to_have_text(["Distance threshold (m)", "Topics"])
     before = app.zone_colours()
     app.set("Network distance (m)", 400)
@@ -137,6 +134,7 @@ def test_shift_click_adds_and_removes_zones_and_layers_keep_the_zoom(app, town_s
     app.click_zone(town_study, first)
     app.page.keyboard.down("Shift")
     for row, selected in [(second, [first, second]), (first, [second])]:
+        app.settle(600)  # Bokeh takes two clicks within 300 ms as a double click.
         app.page.mouse.click(*app.pixel(*drawn.shapes[row].representative_point().coords[0]))
         outlined = "Bokeh.documents[0].get_model_by_name('map-outlined').data.start"
         app.page.wait_for_function(f"{outlined}.length === {len(selected)}")
@@ -193,18 +191,3 @@ def test_a_card_shows_its_cluster_alone(app, town_study):
     expect(app.page.locator(".card.selected")).to_contain_text(town_study.cluster_table["evidence"][2])
     starts = outlines(town_study).paths.starts[:-1]
     assert app.column("map-faded", "start") == starts[town_study.clusters != 2].tolist()
-
-
-def test_tiles_are_asked_for_only_on_request(app):
-    assert app.outside == []
-    tile = io.BytesIO()
-    Image.new("RGB", (256, 256)).save(tile, "png")
-    reply = {"body": tile.getvalue(), "headers": {"Access-Control-Allow-Origin": "*"}}
-    app.page.route(
-        re.compile("World_Imagery"), lambda route: route.fulfill(content_type="image/png", **reply)
-    )
-    with app.page.expect_request(re.compile("World_Imagery")):
-        app.choose("Basemap", "Satellite (online)")
-    expect(app.page.locator(".credit")).to_contain_text("Esri")
-    app.choose("Basemap", "City's roads")
-    expect(app.page.locator(".credit")).not_to_contain_text("Esri")

@@ -1,10 +1,13 @@
 """The ways to write a position in a cell: a number, degrees and minutes, a pair of these, or a shape."""
 
 import re
+import unicodedata
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import shapely
 
 from urbanzones.io.columns import NUMBER, numbers, sample, simplified, text
@@ -20,7 +23,7 @@ SIGNS = {
     "°": "[º˚ᵒ⁰度]|(?<=[0-9]) ?(?:deg|[do])(?=[ 0-9])",
     '"': "[″“”＂〃秒]|[′‘’´`'＇]{2}",
     "'": "[′‘’´`＇分]|(?<=[0-9])m",
-    ":": "：", "-": "−", ",": "，", "N": "北纬", "S": "南纬", "E": "东经", "W": "西经",
+    "-": "−", "N": "北纬", "S": "南纬", "E": "东经", "W": "西经",
 }  # fmt: skip
 _PART = r"[0-9]{1,3}(?:[.,][0-9]+)?"
 _SIZE = rf"""[-+]?{_PART}(?:(?: ?[°:-] ?| ){_PART}(?:(?: ?[':-] ?| ){_PART}(?: ?")?| ?')?| ?°)?"""
@@ -34,17 +37,19 @@ def read_axis(values: pd.Series) -> np.ndarray:
     result = numbers(values, decimal_comma=True).to_numpy(copy=True)
     if pd.api.types.is_numeric_dtype(values):
         return result
-    # In "46 38 27" the spaces do not group thousands.
-    spaced = values.astype("str").str.contains(r"^[^0-9]*[0-9]{1,3}\s+[0-9]{1,2}(?:[^0-9]|$)")
-    odd = (np.isnan(result) & values.notna().to_numpy()) | spaced.to_numpy(bool)
-    result[odd] = [_degrees(_plain(cell)) for cell in values[odd]]
+    odd = np.isnan(result) & values.notna().to_numpy()
+    if (cells := values.astype("str")).str.contains(" ", regex=False).any():
+        # In "46 38 27" the spaces do not group thousands.
+        odd |= cells.str.contains(r"^[^0-9]*[0-9]{1,3}\s+[0-9]{1,2}(?:[^0-9]|$)").to_numpy(bool)
+    rows, distinct = pd.factorize(cells[odd])
+    result[odd] = np.array([_degrees(_plain(cell)) for cell in distinct])[rows]
     return result
 
 
 def read_pairs(values: pd.Series) -> tuple[np.ndarray, bool]:
     """Read two coordinates from each cell, and say whether compass letters have put longitude first."""
-    halves = text(values).str.extract(PAIR)
-    xy = np.column_stack([numbers(halves[half]) for half in halves])
+    halves = pc.extract_regex(pa.array(text(values)), PAIR).flatten()
+    xy = np.column_stack([half.cast(pa.float64()).to_numpy(zero_copy_only=False) for half in halves])
     lettered = 0
     odd = np.flatnonzero(np.isnan(xy[:, 0]) & values.notna().to_numpy())
     for row, cell in zip(odd, values.iloc[odd], strict=True):
@@ -60,9 +65,9 @@ def read_pairs(values: pd.Series) -> tuple[np.ndarray, bool]:
 def holds_pairs(values: pd.Series) -> bool:
     """Whether most cells are two coordinates. Whole numbers, as in opening hours, need a degree sign."""
     cells = sample(values, 200)
-    if set(map(type, cells)) != {str}:
+    if set(map(type, cells)) != {str} or cells.str.contains("[0-9][^0-9.]+[0-9]").mean() <= 0.5:
         return False
-    precise = cells.map(_plain).str.contains(r"\..*\.|°|:[0-9]+:")
+    precise = cells.map(_plain).str.contains(r"\..*\.|,[0-9]{4}.*,[0-9]{4}|°|:[0-9]+:")
     return precise.mean() > 0.5 and bool(np.isfinite(read_pairs(cells)[0]).all(axis=1).mean() > 0.5)
 
 
@@ -72,7 +77,7 @@ def _plain(cell: object) -> str:
     plain = re.sub(r"(?<=[0-9])m( ?[0-9.,]+)s", r"""'\1" """, plain).strip()
     for sign, others in SIGNS.items():
         plain = re.sub(others, sign, plain)
-    return " ".join(plain.upper().split())
+    return " ".join(unicodedata.normalize("NFKC", plain).upper().split())
 
 
 def _degrees(angle: str) -> float:
