@@ -1,6 +1,7 @@
 """The built-in land-use functions, and the colour of each class."""
 
 import colorsys
+import math
 from collections.abc import Collection, Iterable, Mapping
 from itertools import cycle
 
@@ -23,6 +24,8 @@ PALETTE = (
     "#ee7733", "#0077bb", "#bbcc33", "#ee3377", "#99ddff", "#cc3311", "#ffaabb", "#009988", "#eedd88",
     "#77aadd", "#ee8866",
 )  # fmt: skip
+ALIKE = 20
+"""Two colours are taken for each other within this distance in RGB, from 0 to 255. Chosen by eye."""
 
 
 def ordered(classes: Iterable[str]) -> list[str]:
@@ -39,20 +42,29 @@ def class_colours(classes: Iterable[str], chosen: Mapping[str, str] | None = Non
     """
     present, chosen = dict.fromkeys(classes), chosen or {}
     own = [name for name in present if name not in FUNCTION_COLOURS]
-    spare = cycle([colour for colour in PALETTE if colour not in chosen.values()] or PALETTE)
+    palette = [*PALETTE, *(tone for step in zip(*map(tones, PALETTE), strict=True) for tone in step)]
+    spare = cycle([colour for colour in palette if colour not in chosen.values()] or PALETTE)
     colours = FUNCTION_COLOURS | dict(zip(own, spare, strict=False)) | dict(chosen)
     return {name: colours[name] for name in (*FUNCTIONS, *own, UNIDENTIFIED) if name in present}
 
 
+def tones(colour: str) -> list[str]:
+    """Darker and lighter tones of a colour, for classes that are akin to it. The steps were chosen by eye."""
+    return [shade(colour, lighter) for lighter in (-0.15, 0.16, -0.27, 0.27)]
+
+
 def free_tone(colour: str, taken: Collection[str]) -> str | None:
-    """A darker or lighter tone of the colour that is not `taken`. The steps were chosen by eye."""
-    tones = (shade(colour, lighter) for lighter in (-0.15, 0.16, -0.27, 0.27))
-    return next((tone for tone in tones if tone not in taken), None)
+    """The first of the colour's `tones` that can be told from all that are `taken`."""
+    return next((tone for tone in tones(colour) if stands_apart(tone, taken)), None)
 
 
-def shade(colour: str, lighter: float) -> str:
-    """The same hue with `lighter` added to its HLS lightness, but never quite black or white."""
-    from matplotlib.colors import to_hex, to_rgb  # A run that writes only tables does not load matplotlib.
+def stands_apart(colour: str, others: Iterable[str]) -> bool:
+    """Whether a colour can be told from each of the others."""
+    return all(math.dist(bytes.fromhex(colour[1:]), bytes.fromhex(other[1:])) > ALIKE for other in others)
 
-    hue, lightness, saturation = colorsys.rgb_to_hls(*to_rgb(colour))
-    return to_hex(colorsys.hls_to_rgb(hue, min(max(lightness + lighter, 0.1), 0.93), saturation))
+
+def shade(colour: str, lighter: float, turn: float = 0) -> str:
+    """The colour with `lighter` added to its HLS lightness and `turn` to its hue. Never black or white."""
+    hue, lightness, saturation = colorsys.rgb_to_hls(*(byte / 255 for byte in bytes.fromhex(colour[1:])))
+    channels = colorsys.hls_to_rgb((hue + turn) % 1, min(max(lightness + lighter, 0.1), 0.93), saturation)
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()

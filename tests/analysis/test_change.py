@@ -59,3 +59,18 @@ def test_what_is_missing_is_named(study):
         change(study.variant(later_pois=coded))
     with pytest.raises(MissingInputError, match="--labels"):
         change(Study(replace(study.city, pois=coded), later_pois=coded))
+
+
+@pytest.mark.parametrize("method", ["auto", "counts"])
+def test_change_starts_from_the_map_with_its_names_and_corrections(full, method):
+    study = full.variant(method=method)
+    found = change(study).zones
+    built, other = found.index[found["changed"]][:2]
+    study.name_cluster(0, "Old town")
+    study.relabel([found["zone_id"][built]], found["after"][built])
+    study.relabel([found["zone_id"][other]], "Harbour")
+    zones = change(study).zones
+    assert zones["before"].equals(study.result["function"])
+    assert not zones["changed"][built]
+    assert zones.loc[other, ["before", "after"]].tolist() == ["Harbour", found["after"][other]]
+    assert zones["changed"].equals(zones["before"] != zones["after"])

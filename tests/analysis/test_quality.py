@@ -25,3 +25,9 @@ def test_a_method_without_topics_has_no_coherence(town):
         json.dumps(quality(Study(town, method="counts", n_clusters=1)).to_dict(), allow_nan=False)
     )
     assert summary == {"silhouette": None, "coherence": None, "stability": 1, "cluster_stability": 1}
+
+
+def test_functions_that_depend_on_no_seed_have_no_stability(full):
+    summary = quality(full).to_dict()
+    assert summary["stability"] is None
+    assert 0 < summary["cluster_stability"] < 1

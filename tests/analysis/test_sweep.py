@@ -5,7 +5,7 @@ import pytest
 
 from urbanzones import Study
 from urbanzones.analysis import tasks
-from urbanzones.analysis.sweep import sweep
+from urbanzones.analysis.sweep import sweep, sweep_of
 from urbanzones.errors import Cancelled, InputError
 
 KS = {"n_clusters": [2, 3, 4]}
@@ -95,3 +95,24 @@ def test_bad_ranges_are_refused_before_any_work(study, ran, ranges, cause):
     with pytest.raises(InputError, match=cause):
         sweep(study, KS | ranges)
     assert not ran
+
+
+@pytest.mark.parametrize(
+    ("method", "train_on", "task"),
+    [
+        ("auto", "labels", "name zones"),
+        ("spatial-lda", "labels", "cluster"),
+        ("auto", "reference", "classify"),
+    ],
+)
+def test_the_sweep_of_a_map_has_the_kappa_that_the_map_shows(study, method, train_on, task):
+    shown = study.variant(method=method, train_on=train_on, distance_threshold=250)
+    row = sweep_of(shown, "distance_threshold").set_index("value").loc[250]
+    assert row["kappa"] == shown.evaluation.scores.overall.loc["kappa", "value"]
+    assert (row["method"], row["task"]) == (method, task)
+    assert row["trained_on"] == ("reference" if shown.trained else "nothing")
+
+
+def test_a_map_is_not_swept_over_a_parameter_that_it_ignores(study):
+    with pytest.raises(InputError, match="does not depend on --n-topics"):
+        sweep_of(study, "n_topics")

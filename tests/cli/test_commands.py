@@ -3,6 +3,7 @@ import json
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import geopandas as gpd
 import pandas as pd
@@ -12,6 +13,7 @@ import shapely
 from urbanzones import Study
 from urbanzones.cli import main
 from urbanzones.cli.parser import build_parser, swept_values
+from urbanzones.messages import Message
 from urbanzones.progress import Monitor
 
 EXTRACTS = ["helsinki", "aachen", "newport", "ankara", "liechtenstein", "baltimore"]
@@ -215,3 +217,11 @@ def test_a_bad_output_folder_is_refused_before_the_inputs_are_read(files, below,
 def test_the_users_credit_reaches_the_report(inputs, tmp_path):
     assert run("run", *inputs, "--method", "counts", "--credit", "© 高德 <2024>", "--out", tmp_path) == 0
     assert "Data: © 高德 &lt;2024&gt;." in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_warnings_are_printed_before_routine_notes(town, tmp_path, capsys):
+    notes = Message("A routine count."), Message("Look at this.", severity="warning")
+    path = Study(replace(town, notes=notes), method="counts").save(tmp_path / "study")
+    assert run("run", path, "--tables-only", "--out", tmp_path / "out") == 0
+    printed = capsys.readouterr().out
+    assert printed.index("Warning: Look at this.") < printed.index("A routine count.")

@@ -4,11 +4,14 @@ import re
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from html.parser import HTMLParser
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import cohen_kappa_score
 
 from tests.conftest import AWKWARD
 from urbanzones import Study
@@ -18,7 +21,8 @@ from urbanzones.errors import Cancelled
 from urbanzones.export import bundle
 from urbanzones.export.bundle import json_bytes
 from urbanzones.export.catalogue import FIGURES, TABLES
-from urbanzones.export.report import summary_html
+from urbanzones.export.report import report_html, summary_html
+from urbanzones.messages import Message
 from urbanzones.methods import METHODS
 from urbanzones.progress import Monitor
 from urbanzones.views.captions import methods_paragraph
@@ -148,3 +152,30 @@ def test_comparison_and_sweep_files(full, tmp_path):
     }
     bundle.sweep_folder(tmp_path).write([])
     assert names_in(tmp_path / "earlier-sweep") == {f"sweep.{kind}" for kind in kinds}
+
+
+@pytest.mark.parametrize("train_on", ["nothing", "reference"])
+def test_every_zones_file_gives_the_kappa_of_the_metrics_and_has_the_users_columns(full, tmp_path, train_on):
+    zones = full.zone_layer.assign(区县="雁塔区", share_owned=0.5)
+    study = full.variant(method="counts", zones=zones, train_on=train_on, later_pois=None)
+    study.relabel(zones["zone_id"][:20], "green")
+    bundle.write_results(study, tmp_path, tables_only=True)
+    kappa = json.loads((tmp_path / "metrics.json").read_bytes())["scores"]["kappa"]
+    for table in (
+        pd.read_csv(tmp_path / "zones.csv"),
+        pd.read_excel(io.BytesIO(bundle.table_bytes(study, "zones", "xlsx"))),
+        gpd.read_file(tmp_path / "zones.gpkg", layer="zones"),
+        gpd.read_file(io.BytesIO(bundle.layer_bytes(study, "geojson"))),
+        gpd.read_parquet(io.BytesIO(bundle.layer_bytes(study, "parquet"))),
+    ):
+        scored = table.dropna(subset="reference")
+        assert cohen_kappa_score(scored["reference"], scored["held_out"]) == pytest.approx(kappa)
+        assert set(table["input_share_owned"]) == {0.5}
+        assert set(table["区县"]) == {"雁塔区"}
+
+
+def test_the_report_opens_with_its_warnings_and_ends_with_routine_notes(town):
+    notes = Message("A routine count."), Message("Look at this.", severity="warning")
+    text = Page(report_html(Study(replace(town, notes=notes), method="counts"), {})).text
+    assert text.index("Look at this.") < text.index("Functions") < text.index("A routine count.")
+    assert text.count("Look at this.") == 1

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from urbanzones import Study
+from urbanzones.analysis.sweep import sweep_of
 from urbanzones.views import chart_tables, comparisons, heat_maps, linked_zones
 from urbanzones.views.choices import Choices
 
@@ -85,9 +86,9 @@ def test_sweep_curves_average_seeds_and_fall_back_on_the_silhouette():
 
 
 def test_a_sweep_is_not_rerun_when_its_own_parameter_moves(bare):
-    first = comparisons.sweep_of(bare, "n_clusters")
-    assert comparisons.sweep_of(bare.variant(n_clusters=9), "n_clusters") is first
-    assert comparisons.sweep_of(bare.variant(seed=1), "n_clusters") is not first
+    first = sweep_of(bare, "n_clusters")
+    assert sweep_of(bare.variant(n_clusters=9), "n_clusters") is first
+    assert sweep_of(bare.variant(seed=1), "n_clusters") is not first
 
 
 def test_two_categories_of_one_plain_name_stay_apart(town):
@@ -95,3 +96,28 @@ def test_two_categories_of_one_plain_name_stay_apart(town):
     study = Study(pois=town.pois.assign(category=kinds), n_topics=2, iterations=5)
     words = chart_tables.topic_words(study.topics, 1)
     assert set(words["legend"]) == {"amenity=school", "building=school", "fast food"}
+
+
+@pytest.mark.parametrize("method", ["auto", "counts"])
+def test_the_area_by_shares_is_what_the_zones_table_gives(full, method):
+    study = full.variant(method=method)
+    study.name_cluster(0, "Old town")
+    table, zones = chart_tables.function_summary(study).set_index("function"), study.result
+    for name in ("residential", "commercial"):
+        expected = (zones[f"share_{name}"] * zones.area).sum() / 1e6
+        assert table["area_by_shares_km2"][name] == pytest.approx(expected)
+    assert table["area_by_shares_km2"].sum() == pytest.approx(table["area_km2"].sum())
+
+
+def test_methods_are_not_ranked_by_silhouette():
+    table = pd.DataFrame({"method": ["auto", "lda", "counts"], "silhouette": [0.1, 0.9, 0.5]})
+    (rows,) = comparisons.tasks(table.assign(task="cluster", kappa=np.nan)).values()
+    assert [row["method"] for row in rows] == ["auto", "lda", "counts"]
+
+
+def test_a_sweeps_caption_says_what_trained_and_promises_bands_only_over_seeds():
+    table = pd.DataFrame({"kappa": [0.4, 0.6], "silhouette": 0.1, "parameter": "n_topics", "value": 5})
+    table = table.assign(city="a", method="lda", task="classify", trained_on="reference")
+    trained = "Classifiers trained on the reference, and are scored held out."
+    assert str(comparisons.sweep_caption(table[:1])) == trained
+    assert str(comparisons.sweep_caption(table)).endswith("bands their range.")

@@ -7,8 +7,9 @@ import pytest
 
 from urbanzones.errors import MissingInputError
 from urbanzones.views.choices import Choices
-from urbanzones.views.colourings import COLOURINGS, colour_zones
+from urbanzones.views.colourings import COLOURINGS, colour_method, colour_zones, share_names
 from urbanzones.views.colours import NO_VALUE, Ramp, sampled
+from urbanzones.views.comparisons import differing_zones
 
 
 def hls(colour):
@@ -37,7 +38,8 @@ def test_shades_keep_their_functions_hue_and_darken_with_density(full):
     zones = pd.DataFrame({"pois": study.poi_counts, "area": study.areas}).groupby(study.clusters).sum()
     for swatch in colour_zones(study).swatches:
         shades = sorted(swatch.shades, key=lambda pair: zones["pois"][pair[0]] / zones["area"][pair[0]])
-        assert all(hls(colour)[0] == pytest.approx(hls(swatch.colour)[0], abs=0.01) for _, colour in shades)
+        turns = [(hls(colour)[0] - hls(swatch.colour)[0] + 0.5) % 1 - 0.5 for _, colour in shades]
+        assert np.abs(turns).max(initial=0) < 0.045
         assert (np.diff([hls(colour)[1] for _, colour in shades]) < 0).all()
 
 
@@ -78,3 +80,38 @@ def test_a_ramp_clips_at_its_ends_and_is_grey_without_a_value():
 
 def test_a_sampled_scheme_has_colorbrewers_published_colours():
     assert sampled("Blues") == ("#f7fbff", "#c6dbef", "#6baed6", "#2171b5", "#08306b")
+
+
+def test_the_error_map_says_what_it_scores(full):
+    own_classes = full.zone_layer[["zone_id"]].assign(label="district " + full.reference_labels).dropna()
+    studies = full, full.variant(train_on="reference"), full.variant(reference=own_classes)
+    assert [str(colour_zones(study, "error").note) for study in studies] == [
+        "Of the map before any correction, against the simulated truth",
+        "Of held-out predictions, against the simulated truth",
+        "Each mapped class stands for its commonest class in the reference",
+    ]
+
+
+def test_a_zone_that_became_unidentified_is_not_drawn_as_unchanged(full):
+    zone = (full.mapped["confidence"] * (full.poi_counts > 30)).idxmax()
+    colouring = colour_zones(full.variant(later_pois=full.city.pois[full.zone_of != zone]), "change")
+    assert colouring.values[zone].endswith("→ unidentified")
+    assert (colouring.colours == colouring.colours[zone]).sum() == 1
+
+
+def test_a_share_column_of_the_users_zones_is_no_function(full):
+    study = full.variant(zones=full.zone_layer.assign(share_owned=0.5), method="counts")
+    assert share_names(study) == ["residential", "commercial", "industrial", "public", "green"]
+
+
+def test_two_maps_show_the_methods_where_every_zone_is_labelled(full):
+    pair = [full.variant(method=method, train_on="reference") for method in ("counts", "lda")]
+    labelled = pair[0].training_labels.notna()
+    first, second = (study.result["held_out"][labelled] for study in pair)
+    assert 0 < (first != second).sum() == labelled[differing_zones(*pair)].sum()
+    assert colour_method(pair[0], "function").values[labelled].tolist() == first.tolist()
+    assert set(colour_method(pair[0], "confidence").values[labelled]) != {"100%"}
+
+
+def test_where_functions_depend_on_no_seed_the_clusters_stability_is_shown(full):
+    assert str(colour_zones(full, "stability").title) == "Stability of the clusters"

@@ -1,4 +1,4 @@
-"""Change between two snapshots of the POIs, on the same zones and under one model."""
+"""Change between two snapshots of the POIs, on the same zones."""
 
 from dataclasses import dataclass
 
@@ -29,11 +29,16 @@ class Change:
 
 @cached(keep=2)
 def change(study: Study) -> Change:
-    """Compare the study's POIs with its `later_pois`, using `auto`. Any labels describe the earlier date."""
+    """Compare the study's POIs with its `later_pois`. Labels and edits describe the earlier date.
+
+    Each zone starts from its function on the map. Only `auto` can judge POIs that it was not fitted to, so it
+    finds the changes whatever the method. A zone that the map already shows in its new function is unchanged.
+    """
     if (later := study.later_layer) is None:
         raise MissingInputError(
             "This needs a later snapshot. Add it with {later}.", later=Setting("later_pois")
         )
+    before = study.mapped["function"]
     study, zone_of = study.variant(method="auto"), assign(later, study.zone_layer)
     if not (zone_of >= 0).any():
         raise InputError(
@@ -50,7 +55,14 @@ def change(study: Study) -> Change:
         for categories, rows in ((study.categories, study.zone_of), (later["category"], zone_of))
     ]
     then, now = study.zone_prediction.probabilities, _later_probabilities(study, later, zone_of)
-    zones = study.zone_layer[["zone_id"]].join(detect_changes(then, now, *counts, min_pois=study.min_pois))
+    found = detect_changes(then, now, *counts, min_pois=study.min_pois)
+    changed = found["changed"] & (found["after"] != before)
+    zones = study.zone_layer[["zone_id"]].assign(
+        before=before,
+        after=found["after"].where(changed, before),
+        confidence=found["confidence"] * changed,
+        changed=changed,
+    )
     present = ordered([*zones["before"], *zones["after"]])
     transitions = pd.crosstab(zones["before"], zones["after"]).reindex(
         index=present, columns=present, fill_value=0

@@ -13,7 +13,7 @@ from urbanzones.cache import Cache, cached
 from urbanzones.errors import InputError
 from urbanzones.evaluation.scores import cluster_agreement
 from urbanzones.evaluation.splits import SPLITS
-from urbanzones.messages import Message, sentences
+from urbanzones.messages import Message, counted, sentences
 from urbanzones.methods import METHODS
 from urbanzones.progress import step
 from urbanzones.simulation.city import simulate_city
@@ -127,10 +127,11 @@ def _warm_up(method: str) -> None:
 
 
 def _describe(study: Study) -> Iterator[Message]:
-    yield Message(
-        "Every method sees the same {count:,} zones with at least {needed} POIs.",
-        count=study.identified.sum(),
-        needed=study.min_pois,
+    yield counted(
+        "Every method sees the same {zones:,} zones with at least {count} POI.",
+        "Every method sees the same {zones:,} zones with at least {count} POIs.",
+        study.min_pois,
+        zones=study.identified.sum(),
     )
     if trials.can_classify(study):
         facts = {"count": study.training_labels.count(), "split": SPLITS[study.split]}
@@ -146,7 +147,10 @@ def _describe(study: Study) -> Iterator[Message]:
     elif study.trained:
         yield Message("Held-out scores take at least {count} labelled zones.", count=FEWEST_TO_SPLIT)
     if not trials.can_score_clusters(study):
-        yield Message("With no reference to meet, clusters have only their silhouette and agreement.")
+        yield Message(
+            "With no reference, the methods are not ranked. "
+            "Each silhouette is measured on its method's own features, so they cannot be compared."
+        )
     elif trials.names_apply(study):
         yield Message("Clusters are scored through their suggested names.")
     else:

@@ -13,6 +13,9 @@ from urbanzones.study import Study
 
 SEEDS = 5
 """The fits behind a stability. Each costs as much as the map, so they are few."""
+SEEDLESS = 0.99
+"""With no labels, a seed reaches `auto`'s functions only through categories that its prior lacks. From this
+mean stability on, those play no real part. A round number."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +24,8 @@ class Quality:
     coherence: float
     """The mean over the method's topics; NaN if it has none."""
     stability: pd.Series
-    """The share of seeds that give each zone its commonest function; NaN where it is unidentified."""
+    """The share of seeds that give each zone its commonest function; NaN where it is unidentified.
+    All are NaN where the method names zones with no labels and no part for the seed, as that shows nothing."""
     cluster_stability: pd.Series
     """The same for its cluster, with the seeds' clusters matched by overlap."""
 
@@ -64,9 +68,11 @@ def quality(study: Study) -> Quality:
     def per_zone(runs: list[np.ndarray]) -> pd.Series:
         return pd.Series(stability(runs), np.flatnonzero(known)).reindex(range(study.n_zones))
 
+    steady = per_zone(clusters if unnamed else functions)
+    seedless = not study.trained and study.zone_prediction is not None and steady.mean() >= SEEDLESS
     return Quality(
         float(silhouettes(study.features[known], [own])[0]),
         coherence(study),
-        per_zone(clusters if unnamed else functions),
+        steady * np.nan if seedless else steady,
         per_zone(clusters),
     )

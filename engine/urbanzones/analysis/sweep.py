@@ -11,11 +11,12 @@ from typing import Any
 import pandas as pd
 
 from urbanzones.analysis import trials
+from urbanzones.analysis.quality import coherence
 from urbanzones.analysis.tasks import PAPER_METHODS, Runner, Task
 from urbanzones.cache import cached
 from urbanzones.errors import InputError
 from urbanzones.io.atomic import replacing
-from urbanzones.messages import Message
+from urbanzones.messages import Message, Setting
 from urbanzones.progress import Step, step
 from urbanzones.settings import PARAMETERS, Parameters
 from urbanzones.study import Study
@@ -27,7 +28,18 @@ DEFAULT_RANGES: dict[str, Sequence[float]] = {
     "n_clusters": (2, 3, 4, 5, 6, 7, 8, 10, 12, 15),
     "n_topics": (5, 10, 20, 50, 100),
 }
-COLUMNS = ("city", "parameter", "value", "seed", "method", "task", *trials.SCORES, "sse", "coherence")
+COLUMNS = (
+    "city",
+    "parameter",
+    "value",
+    "seed",
+    "method",
+    "task",
+    *trials.SCORES,
+    "sse",
+    "coherence",
+    "trained_on",
+)
 
 Source = Study | str | Path | None
 
@@ -106,19 +118,62 @@ def sweep(
     return trials.table_of(rows, COLUMNS).astype({"seed": "Int64", "value": float})
 
 
+def sweep_parameters(study: Study) -> list[str]:
+    """The parameters that `sweep_of` takes: those of `DEFAULT_RANGES` that the study's method uses."""
+    return [name for name in DEFAULT_RANGES if name not in study.unused_parameters]
+
+
 def sweep_of(study: Study, parameter: str) -> pd.DataFrame:
-    """Sweep one parameter over its default range, for the study's own method even if that is `auto`."""
-    return _sweep_of(
-        study.variant(method=study.method, **{parameter: Parameters.param[parameter].default}), parameter
-    )
+    """Score the map over one parameter's default range, with the study's own method, labels and rule.
+
+    So each row has the kappa that the study would show at that value. Only K scores the clusters instead,
+    where zones have functions of their own, since those do not depend on it. The columns are `sweep`'s.
+    """
+    if parameter not in sweep_parameters(study):
+        raise InputError(
+            "This map does not depend on {parameter}. Choose another parameter or method.",
+            parameter=Setting(parameter),
+        )
+    return _sweep_of(study.variant(**{parameter: Parameters.param[parameter].default}), parameter)
 
 
 @cached(keep=8)
-def _sweep_of(study: Study, parameter: str) -> pd.DataFrame:
-    table = sweep(study, {parameter: DEFAULT_RANGES[parameter]})
+def _sweep_of(given: Study, parameter: str) -> pd.DataFrame:
+    study, values = trials.detached(given).variant(train_on=given.train_on), DEFAULT_RANGES[parameter]
+    rows = []
+    with step(Message("Sweeping"), len(values)) as progress:
+        for value in values:
+            try:
+                row = _map_scores(study.variant(**{parameter: value}), parameter)
+            except Exception as error:
+                row = trials.failed(error)
+            rows.append(
+                {"city": study.city.name, **vars(Task(parameter, value, study.seed, study.method))} | row
+            )
+            progress.advance()
+    table = trials.table_of(rows, COLUMNS)
     if table[["kappa", "silhouette"]].isna().all(axis=None):
         raise InputError("No value could be scored. {reason}", reason=table["note"].max())
-    return table
+    return table.astype({"value": float})
+
+
+def _map_scores(study: Study, parameter: str) -> trials.Row:
+    row = trials.clustering(study) | {
+        "task": "cluster",
+        "trained_on": "nothing",
+        "coherence": coherence(study),
+    }
+    if parameter == "n_clusters" and study.zone_prediction is not None:
+        return row
+    if study.evaluation is None:
+        return {
+            name: value for name, value in row.items() if name == "silhouette" or name not in trials.SCORES
+        }
+    if study.trained:
+        row |= {"task": "classify", "trained_on": study.train_on}
+    elif study.zone_prediction is not None:
+        row["task"] = "name zones"
+    return row | trials.classifying(study)
 
 
 @dataclass

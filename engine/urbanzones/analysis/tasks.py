@@ -54,10 +54,11 @@ def run_task(study: Study, task: Task) -> trials.Row:
     row = trials.clustering(study) | {
         "method": study.method,
         "task": "cluster",
+        "trained_on": "nothing",
         "coherence": coherence(study),
     }
     if task.parameter != "n_clusters" and trials.can_classify(study):
-        row |= trials.classifying(study) | {"task": "classify"}
+        row |= trials.classifying(study) | {"task": "classify", "trained_on": study.train_on}
     return row
 
 

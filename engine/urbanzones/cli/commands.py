@@ -43,6 +43,7 @@ def serve(options: Namespace) -> None:
 
 def run(options: Namespace) -> None:
     from urbanzones.export.bundle import results_folder, write_results
+    from urbanzones.views.captions import warnings_and_notes
 
     amount = {"tables_only": options.tables_only, "everything": options.everything}
     with progress_bars():
@@ -55,7 +56,8 @@ def run(options: Namespace) -> None:
     if evaluation := study.evaluation:
         overall = evaluation.scores.overall["value"]
         say(Message("Kappa {kappa:.2f}, accuracy {accuracy:.2f}. {how}", how=evaluation.message, **overall))
-    say(*study.messages, _wrote(options))
+    warnings, notes = warnings_and_notes(study)
+    say(*(Message("Warning: {text}", text=text) for text in warnings), *notes, _wrote(options))
 
 
 def compare(options: Namespace) -> None:

@@ -149,7 +149,7 @@ def sweep_files(table: pd.DataFrame) -> Files:
     yield from _table_files("sweep", table)
     if len(curves := comparisons.sweep_curves(table)):
         cities = tuple(table["city"].unique()[:8])
-        note = Message("{cities}. Lines are means over seeds, and bands their range.", cities=cities)
+        note = Message("{cities}. {caption}", cities=cities, caption=comparisons.sweep_caption(table))
         yield from _chart_files("sweep", "charts:sweep", curves, Message("Parameter sweep"), note)
 
 

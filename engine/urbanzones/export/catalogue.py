@@ -8,9 +8,10 @@ from typing import Any
 from urbanzones.analysis.change import change
 from urbanzones.messages import Message
 from urbanzones.study import Study
-from urbanzones.views import chart_tables, heat_maps, result_tables
+from urbanzones.views import captions, chart_tables, heat_maps, result_tables
 from urbanzones.views.chart_tables import category_points, topic_trace
 from urbanzones.views.choices import Choices
+from urbanzones.views.clusters import cluster_parts
 from urbanzones.views.colourings import COLOURINGS, colour_zones
 from urbanzones.views.result_tables import flat
 
@@ -29,6 +30,8 @@ class Entry:
     """The function in `export.figures` that draws a figure. It is a name, to import matplotlib late."""
     chosen: bool = False
     """Whether `view` takes the user's `Choices` after the study."""
+    made: Callable[[Study], Message] = captions.by_method
+    """Names the model that made a figure."""
 
     def data(self, study: Study, choices: Choices) -> Any:
         """The data to write or draw. Raises `MissingInputError` if the study lacks an input."""
@@ -70,33 +73,64 @@ TABLES = {
 }
 
 
-def _chart(table: str, draw: str, title: Message | None = None) -> Entry:
+def _chart(table: str, draw: str, **changes: Any) -> Entry:
     """A figure that draws one of `TABLES`."""
-    return replace(TABLES[table], draw=draw, title=title or TABLES[table].title)
+    return replace(TABLES[table], draw=draw, **changes)
+
+
+def _topic_chart(table: str, draw: str, **changes: Any) -> Entry:
+    """A figure of the topics, which is given its table and the picked topic."""
+
+    def view(study: Study, choices: Choices) -> tuple[Any, int]:
+        return TABLES[table].data(study, choices), choices.topic
+
+    return _chart(table, draw, view=view, made=captions.by_topics, **changes)
+
+
+_MAP_MODELS = {
+    "topic": captions.by_topics,
+    "change": captions.by_change,
+    "reference": captions.by_no_model,
+    "activity": captions.by_no_model,
+}
 
 
 FIGURES = {
     **{
         f"map-{name}": Entry(
-            Message("Map: {subject}", subject=kind.title), partial(_map, name), "maps:zone_map", chosen=True
+            Message("Map: {subject}", subject=kind.title),
+            partial(_map, name),
+            "maps:zone_map",
+            chosen=True,
+            made=_MAP_MODELS.get(name, captions.by_method),
         )
         for name, kind in COLOURINGS.items()
     },
-    "k-curves": _chart("k-curves", "charts:k_curves", Message("Choosing the number of clusters")),
+    "k-curves": _chart("k-curves", "charts:k_curves", title=Message("Choosing the number of clusters")),
     "enrichment": Entry(Message("Enrichment factor (EF)"), heat_maps.enrichment, "charts:heat_map"),
     "category-ratio": Entry(Message("Category ratio (CR)"), heat_maps.category_ratio, "charts:heat_map"),
     "confusion": Entry(Message("Confusion matrix"), heat_maps.confusion, "charts:heat_map"),
     "class-scores": _chart("class-scores", "charts:class_scores"),
     "activity": Entry(Message("Activity through the day"), _activity, "charts:activity", chosen=True),
-    "transitions": Entry(Message("Change of function"), heat_maps.transitions, "charts:heat_map"),
-    "topic-words": _chart("topic-words", "charts:topic_words"),
-    "topic-prevalence": _chart("topics", "charts:topic_prevalence", Message("Prevalence of the topics")),
-    "topic-trace": _chart("topic-trace", "charts:topic_trace", Message("Convergence of the topic model")),
-    "category-embedding": _chart("category-embedding", "scatter:scatter_2d"),
+    "transitions": Entry(
+        Message("Change of function"), heat_maps.transitions, "charts:heat_map", made=captions.by_change
+    ),
+    "topic-words": _topic_chart("topic-words", "charts:topic_words"),
+    "topic-prevalence": _topic_chart(
+        "topics", "charts:topic_prevalence", title=Message("Prevalence of the topics")
+    ),
+    "topic-trace": _chart(
+        "topic-trace",
+        "charts:topic_trace",
+        title=Message("Convergence of the topic model"),
+        made=captions.by_topics,
+    ),
+    "category-embedding": _chart("category-embedding", "scatter:scatter_2d", made=captions.by_vectors),
     "category-embedding-3d": Entry(
         Message("Categories by t-SNE, in 3-D"),
         lambda study: category_points(study, 3),
         "scatter:scatter_3d",
+        made=captions.by_vectors,
     ),
     "zone-embedding": _chart("zone-embedding", "scatter:scatter_2d"),
 }
@@ -114,5 +148,6 @@ def usual_figures(study: Study) -> list[str]:
     """The figures of a plain run."""
     names = ["map-function", "map-cluster", "map-confidence", "map-mix", "map-reference", "map-error"]
     names += ["map-change", "k-curves", "enrichment", "confusion", "activity", "transitions"]
+    names += ["map-shaded"] if cluster_parts(study)["subtype"].notna().any() else []
     names += ["topic-words"] if study.recipe.topics else []
     return [*names, "category-embedding"] if study.recipe.vectors else names

@@ -10,16 +10,17 @@ import jinja2
 from urbanzones.export.catalogue import FIGURES
 from urbanzones.export.figures import MissingFontError
 from urbanzones.export.figures.rendering import render_figure
-from urbanzones.messages import Message, Text
+from urbanzones.messages import Message, Text, counted
 from urbanzones.study import Study
 from urbanzones.views import chart_tables
-from urbanzones.views.captions import credit, methods_paragraph
+from urbanzones.views.captions import credit, methods_paragraph, warnings_and_notes
+from urbanzones.views.clusters import cluster_cards
 from urbanzones.views.text import plain
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
-_TEMPLATES.globals["_"] = Message
+_TEMPLATES.globals |= {"_": Message, "counted": counted}
 _TEMPLATES.filters |= {
     "plain": plain,
     "count": "{:,.0f}".format,
@@ -31,6 +32,7 @@ _TEMPLATES.filters |= {
 def report_html(study: Study, pictures: Mapping[str, bytes], warning: Text = "") -> str:
     """The report, with these PNGs of `FIGURES`. The `warning` says why some are missing."""
     scored = study.evaluation is not None
+    warnings, notes = warnings_and_notes(study)
     return _TEMPLATES.get_template("report.html").render(
         _context(study, pictures, warning),
         functions=chart_tables.function_summary(study).to_dict("records"),
@@ -38,6 +40,8 @@ def report_html(study: Study, pictures: Mapping[str, bytes], warning: Text = "")
         classes=chart_tables.class_scores(study).to_dict("records") if scored else [],
         methods=methods_paragraph(study),
         credit=credit(study),
+        warnings=warnings,
+        notes=notes,
     )
 
 
@@ -64,5 +68,5 @@ def _context(study: Study, pictures: Mapping[str, bytes], warning: Text = "") ->
         "study": study,
         "pictures": {name: (FIGURES[name].title, _small_base64(png)) for name, png in pictures.items()},
         "warning": warning,
-        "clusters": study.cluster_cards.reset_index().fillna({"typical": ""}).to_dict("records"),
+        "clusters": cluster_cards(study).reset_index().fillna({"typical": ""}).to_dict("records"),
     }

@@ -3,26 +3,91 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from urbanzones.messages import Message, Text, sentences
+from urbanzones.io.formats.tables import is_extract
+from urbanzones.messages import Message, Text, counted, sentences
+from urbanzones.methods import auto, road_glove, spatial_lda
 from urbanzones.settings import PARAMETERS
 from urbanzones.study import Study
 from urbanzones.views.text import clipped
 
+LAYER_NAMES = {
+    "pois": Message("POIs"),
+    "later_pois": Message("later POIs"),
+    "roads": Message("roads"),
+    "zones": Message("zones"),
+    "labels": Message("labels"),
+    "reference": Message("reference"),
+    "activity": Message("activity"),
+}
+
 
 def credit(study: Study) -> Message:
-    """Whose data a figure shows."""
+    """Whose data a figure shows. OpenStreetMap is credited only for the layers that are not the user's."""
     if study.city.simulated:
         return Message("Simulated data: not a real place.")
-    owners = tuple(filter(None, [clipped(study.credit, 200), study.city.credit]))
+    owner, source = clipped(study.credit, 200), study.city.credit
+    given = {name: getattr(study, role) for role, name in LAYER_NAMES.items()}
+    own = tuple(name for name, layer in given.items() if layer is not None and not is_extract(layer))
+    if source and own:
+        return Message(
+            "Data: {owner} ({own}); {source} (other layers).",
+            owner=owner or Message("user-supplied"),
+            own=own,
+            source=source,
+        )
+    owners = tuple(filter(None, [owner, source]))
     return Message("Data: {owners:; }.", owners=owners) if owners else Message("Data: user-supplied layers.")
 
 
-def footnote(study: Study, *, scored: bool, mapped: bool) -> Message:
-    """A figure's data credit and method. One that shows scores says how they were made, and a map its CRS."""
+def by_method(study: Study) -> Message:
+    """The model behind the map, its clusters and its scores."""
     title, k = study.recipe.title, study.n_clusters
-    made = Message("Made with urbanzones: {name}, K = {k}, seed {seed}.", name=title, k=k, seed=study.seed)
+    return Message("Made with urbanzones: {name}, K = {k}, seed {seed}.", name=title, k=k, seed=study.seed)
+
+
+def by_topics(study: Study) -> Message:
+    """The model behind `study.topics`."""
+    own = study.recipe.topics not in (None, spatial_lda.topics)
+    title = (study.recipe if own else spatial_lda.METHOD).title
+    return Message(
+        "Made with urbanzones: {name}, {n} topics, seed {seed}.",
+        name=title,
+        n=study.n_topics,
+        seed=study.seed,
+    )
+
+
+def by_vectors(study: Study) -> Message:
+    """The model behind `study.embedding`."""
+    title = (study.recipe if study.recipe.vectors else road_glove.METHOD).title
+    return Message("Made with urbanzones: {name}, seed {seed}.", name=title, seed=study.seed)
+
+
+def by_change(study: Study) -> Message:
+    """The two models behind a change of function."""
+    return Message(
+        "Made with urbanzones: earlier functions by {name}, changes found by {detector}, seed {seed}.",
+        name=study.recipe.title,
+        detector=auto.METHOD.title,
+        seed=study.seed,
+    )
+
+
+def by_no_model(study: Study) -> Message:
+    """For a figure that only shows an input."""
+    return Message("Made with urbanzones.")
+
+
+def footnote(study: Study, made: Message, *, scored: bool, mapped: bool) -> Message:
+    """A figure's data credit and model. One that shows scores says how they were made, and a map its CRS."""
     scoring = study.evaluation.message if scored and study.evaluation else None
     return sentences([scoring, credit(study), made, f"{study.city.crs.name}." if mapped else None])
+
+
+def warnings_and_notes(study: Study) -> tuple[list[Text], list[Text]]:
+    """The study's messages that need attention, and the routine ones."""
+    urgent: list[Text] = [text for text in study.messages if getattr(text, "severity", "info") != "info"]
+    return urgent, [text for text in study.messages if text not in urgent]
 
 
 def methods_paragraph(study: Study) -> Message:
@@ -46,7 +111,12 @@ def _data(study: Study) -> Iterator[Text]:
     yield Message("The study area was divided into {count:,} zones.", count=study.n_zones)
     yield from study.zoning()[1]
     few = (~study.identified).sum()
-    yield Message("Zones with under {n} POIs ({few:,}) were left unidentified.", n=study.min_pois, few=few)
+    yield counted(
+        "Zones with no POI ({few:,}) were left unidentified.",
+        "Zones with under {count} POIs ({few:,}) were left unidentified.",
+        study.min_pois,
+        few=few,
+    )
 
 
 def _features(study: Study) -> Iterator[Message]:
@@ -127,7 +197,11 @@ def _naming(study: Study) -> Iterator[Message]:
             "to function where it knew the categories."
         )
     if edited := study.mapped["origin"].isin(["cluster name", "correction"]).sum():
-        yield Message("The user's cluster names and corrections set the function of {n:,} zones.", n=edited)
+        yield counted(
+            "The user's cluster names and corrections set the function of {count} zone.",
+            "The user's cluster names and corrections set the function of {count:,} zones.",
+            edited,
+        )
 
 
 def _classifier(study: Study) -> Message:

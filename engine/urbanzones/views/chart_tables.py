@@ -16,7 +16,8 @@ from urbanzones.models.embeddings.vectors import nearest
 from urbanzones.models.topics.topics import Topics
 from urbanzones.study import Study
 from urbanzones.views.choices import USUAL, Choices
-from urbanzones.views.colourings import cluster_names
+from urbanzones.views.clusters import cluster_cards, cluster_colours, cluster_names
+from urbanzones.views.colourings import share_names
 from urbanzones.views.colours import INK, OTHER, numbered
 from urbanzones.views.requirements import need_activity, need_evaluation
 from urbanzones.views.text import plain
@@ -60,6 +61,12 @@ def topic_summary(words: pd.DataFrame) -> pd.DataFrame:
         colour=("colour", "first"),
     )
     return table.sort_values("prevalence", ascending=False, kind="stable", ignore_index=True)
+
+
+def leading_topics(summary: pd.DataFrame, most: int, picked: int) -> pd.DataFrame:
+    """The first `most` rows of a `topic_summary`. The `picked` topic takes the last place if it has none."""
+    kept = summary.sort_values("topic", key=lambda topics: topics != picked, kind="stable").head(most)
+    return kept.sort_index()
 
 
 def topic_trace(topics: Topics) -> pd.DataFrame:
@@ -113,6 +120,11 @@ def k_curves(study: Study) -> pd.DataFrame:
 
 
 def function_summary(study: Study) -> pd.DataFrame:
+    """Each function's zones, with their whole area in `area_km2` and that as `area_share` of the city.
+
+    Most zones are mixed, so `area_by_shares_km2` divides each zone's area by its `share_` columns. A zone
+    that has no shares counts whole. Both areas add up to the city's.
+    """
     zones = pd.DataFrame(study.mapped).assign(area_km2=study.areas / 1e6)
     table = zones.groupby("function").agg(
         zones=("pois", "size"),
@@ -120,14 +132,24 @@ def function_summary(study: Study) -> pd.DataFrame:
         area_km2=("area_km2", "sum"),
         mean_confidence=("confidence", "mean"),
     )
+    divided = pd.Series(
+        {name: (zones[f"share_{name}"] * zones["area_km2"]).sum() for name in share_names(study)}
+    )
+    whole = zones[~study.identified].groupby("function")["area_km2"].sum()
+    by_shares = divided[divided > 0].add(whole, fill_value=0)
+    names = pd.Index(
+        [name for name in study.colours if name in {*table.index, *by_shares.index}], name="function"
+    )
+    table = table.reindex(names, fill_value=0)
+    table["mean_confidence"] = table["mean_confidence"].where(table["zones"] > 0)
     table.insert(3, "area_share", table["area_km2"] / table["area_km2"].sum())
-    table = table.loc[[name for name in study.colours if name in table.index]]
+    table["area_by_shares_km2"] = by_shares.reindex(names, fill_value=0)
     return table.assign(colour=table.index.map(study.colours)).reset_index()
 
 
 def cluster_summary(study: Study) -> pd.DataFrame:
     columns = ["cluster", "label", "suggested", "zones", "area_km2", "evidence", "typical", "colour"]
-    return study.cluster_table.reset_index()[columns]
+    return cluster_cards(study).astype({"evidence": "str"}).reset_index()[columns]
 
 
 def overall_scores(study: Study) -> pd.DataFrame:
@@ -157,7 +179,7 @@ def activity_curves(study: Study, choices: Choices = USUAL) -> pd.DataFrame:
     names: dict
     if choices.activity_by == "cluster":
         keys, names = pd.Series(study.clusters, dtype="Int64").where(study.identified), cluster_names(study)
-        colours: dict = {number: numbered(number) for number in names}
+        colours: dict = cluster_colours(study)
     else:
         keys, colours = study.mapped["function"].where(lambda name: name != UNIDENTIFIED), study.colours
         names = {name: name for name in colours}

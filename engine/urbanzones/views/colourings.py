@@ -15,7 +15,9 @@ from urbanzones.io.activity.days import ALL_DAYS
 from urbanzones.messages import Message, Setting, Text
 from urbanzones.study import Study
 from urbanzones.views.choices import USUAL, Choices
-from urbanzones.views.colours import NO_VALUE, Ramp, numbered, sampled
+from urbanzones.views.clusters import cluster_colours, cluster_names, cluster_parts
+from urbanzones.views.colours import MUTED, NO_VALUE, Ramp, sampled
+from urbanzones.views.comparisons import method_functions
 from urbanzones.views.linked_zones import zones_by_pair
 from urbanzones.views.requirements import need_activity, need_evaluation
 from urbanzones.views.text import plain
@@ -35,6 +37,8 @@ class Swatch:
     colour: str
     zones: int
     shades: tuple[tuple[int, str], ...] = ()
+    subtypes: tuple["Swatch", ...] = ()
+    """The user's names for clusters within this function. Their zones are among this entry's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,47 +86,56 @@ def _fraction(study: Study, title: Message, values: pd.Series, note: Text, stops
 
 
 def _function(study: Study, choices: Choices) -> Colouring:
-    return _classes(Message("Function"), study.mapped["function"], study.colours)
+    """Colour the zones by function. The user's names for clusters are sub-types of the same colour."""
+    functions, names = study.mapped["function"], study.cluster_names
+    flat = _classes(Message("Function"), functions, study.colours)
+    values = flat.values.astype(object)
+    for (function, name), rows in zones_by_pair(functions, names.mask(names == functions)).items():
+        values[rows] = f"{function} · {name}"
+    parts = cluster_parts(study)
+    swatches = tuple(
+        replace(swatch, subtypes=_subtypes(parts[parts["function"] == swatch.label], swatch.colour))
+        for swatch in flat.swatches
+    )
+    return replace(flat, values=values.astype(str), swatches=swatches)
 
 
 def _shaded(study: Study, choices: Choices) -> Colouring:
-    """Shade each function's clusters from light to dark by POI density.
-
-    Larger clusters get more distinct shades. The range of lightness, 0.42, was chosen by eye.
-    """
-    flat, clusters = _function(study, choices), study.clusters
-    sums = pd.DataFrame({"pois": study.poi_counts, "area": study.areas}).groupby(clusters).sum()
-    by_density = (sums["pois"] / sums["area"]).drop(-1, errors="ignore").sort_values().index.to_numpy()
-    colours, values, swatches = flat.colours.copy(), flat.values.astype(object), []
+    flat, parts = _function(study, choices), cluster_parts(study)
+    colours, values = flat.colours.copy(), flat.values.astype(object)
+    zones = zones_by_pair(study.mapped["function"], study.clusters)
+    for part in parts.itertuples():
+        rows = zones[part.function, part.cluster]
+        text = Message("{function}, cluster {number}", function=values[rows[0]], number=part.cluster)
+        colours[rows], values[rows] = part.colour, str(text)
+    swatches = []
     for swatch in flat.swatches:
-        here = (flat.values == swatch.label) & (clusters >= 0) & (swatch.label != UNIDENTIFIED)
-        sizes = np.bincount(clusters[here], minlength=clusters.max() + 1)[by_density]
-        present, room = by_density[sizes > 0], np.sqrt(sizes[sizes > 0])
-        middles = (room.cumsum() - room / 2) / room.sum()
-        shades = {
-            int(number): shade(swatch.colour, 0.42 * (0.5 - middle))
-            for number, middle in zip(present, middles, strict=True)
-        }
-        colours[here] = [shades[number] for number in clusters[here].tolist()]
-        swatches.append(replace(swatch, shades=tuple(shades.items())))
-    for (function, number), rows in zones_by_pair(flat.values, clusters).items():
-        if number >= 0:
-            values[rows] = str(Message("{function}, cluster {number}", function=function, number=number))
+        own = parts[parts["function"] == swatch.label]
+        swatches.append(replace(swatch, shades=_shades(own), subtypes=_subtypes(own)))
     note = Message("Shades are clusters: the darker, the denser in POIs")
+    if parts["subtype"].notna().any():
+        note = Message("Shades are clusters. Among unnamed ones, the darker are denser in POIs")
     return Colouring(flat.title, colours, values.astype(str), tuple(swatches), note=note)
 
 
-def cluster_names(study: Study) -> dict[int, str]:
-    """Each cluster's number and label, as legends and axes show them."""
-    return {
-        number: label if label == f"cluster {number}" else f"{number} · {label}"
-        for number, label in study.cluster_cards["label"].items()
-    }
+def _shades(parts: pd.DataFrame) -> tuple[tuple[int, str], ...]:
+    pairs = zip(parts["cluster"].tolist(), parts["colour"], strict=True)
+    return tuple(sorted(pairs, key=lambda pair: -sum(bytes.fromhex(pair[1][1:]))))
+
+
+def _subtypes(parts: pd.DataFrame, colour: str = "") -> tuple[Swatch, ...]:
+    """An entry for each name among one function's `cluster_parts`, in their shades or else in `colour`."""
+    if parts["subtype"].isna().all():
+        return ()
+    return tuple(
+        Swatch(name, colour or own["colour"].iloc[0], int(own["zones"].sum()), () if colour else _shades(own))
+        for name, own in parts.groupby("subtype")
+    )
 
 
 def _cluster(study: Study, choices: Choices) -> Colouring:
     names = cluster_names(study) | {-1: UNIDENTIFIED}
-    colours = {number: numbered(number) for number in names}
+    colours = cluster_colours(study) | {-1: study.colours[UNIDENTIFIED]}
     return _classes(Message("Cluster"), pd.Series(study.clusters), colours, names)
 
 
@@ -142,14 +155,13 @@ def _confidence(study: Study, choices: Choices) -> Colouring:
 
 
 def _stability(study: Study, choices: Choices) -> Colouring:
-    """If all seeds give the same functions, as under `auto`, show the stability of the clusters instead."""
+    """Where the functions depend on no seed, show the stability of the clusters instead."""
     measured = quality(study)
-    values = measured.stability
+    if measured.stability.isna().all():
+        note = Message("Over {seeds} seeds. The functions hardly depend on the seed", seeds=SEEDS)
+        return _fraction(study, Message("Stability of the clusters"), measured.cluster_stability, note)
     note = Message("Share of {seeds} seeds that agree on the function", seeds=SEEDS)
-    if values.min() == 1:
-        values = measured.cluster_stability
-        note = Message("Of the cluster, over {seeds} seeds. No function changes", seeds=SEEDS)
-    return _fraction(study, Message("Stability"), values, note)
+    return _fraction(study, Message("Stability"), measured.stability, note)
 
 
 def share_names(study: Study) -> list[str]:
@@ -197,8 +209,16 @@ def _error(study: Study, choices: Choices) -> Colouring:
     for (true, other), rows in zones_by_pair(truth, predicted).items():
         if true != other:
             values[rows] = str(Message("{true} taken for {predicted}", true=true, predicted=other))
-    note = Message("Of held-out predictions") if study.trained else ""
-    return replace(flat, values=values.astype(str), note=note)
+    return replace(flat, values=values.astype(str), note=_what_is_scored(study))
+
+
+def _what_is_scored(study: Study) -> Message:
+    predicted, truth = need_evaluation(study).predicted, study.scoring_labels[1]
+    if study.trained:
+        return Message("Of held-out predictions, against {truth}", truth=truth)
+    if (predicted.isna() | (predicted == study.functions) | (predicted == study.named_functions)).all():
+        return Message("Of the map before any correction, against {truth}", truth=truth)
+    return Message("Each mapped class stands for its commonest class in {truth}", truth=truth)
 
 
 def _activity(study: Study, choices: Choices) -> Colouring:
@@ -222,7 +242,8 @@ def _change(study: Study, choices: Choices) -> Colouring:
     zones = change(study).zones
     colours = class_colours(zones["after"], study.colours)
     labels = {name: Message("became {function}", function=name) for name in colours}
-    labels[""], colours[""] = Message("no confident change"), NO_VALUE
+    labels[""] = Message("no confident change")
+    colours |= {UNIDENTIFIED: MUTED, "": NO_VALUE}
     flat = _classes(Message("Change"), zones["after"].where(zones["changed"], ""), colours, labels)
     values = np.where(zones["changed"], zones["before"] + " → " + zones["after"], flat.values).astype(str)
     return replace(flat, values=values, note=Message("Between the two snapshots"))
@@ -252,6 +273,16 @@ COLOURINGS = {
     "activity": MapKind(Message("Activity by hour"), _activity, ("day", "hour")),
     "change": MapKind(Message("Change"), _change),
 }
+
+
+def colour_method(study: Study, name: str) -> Colouring:
+    """Like `colour_zones`, for comparing methods: the user's labels and corrections are not painted in."""
+    if name == "function":
+        return _classes(Message("Function"), method_functions(study), study.colours)
+    if name == "confidence":
+        note = Message("Probability of the method's likeliest function")
+        return _fraction(study, Message("Confidence"), study.prediction.probabilities.max(axis=1), note)
+    return colour_zones(study, name)
 
 
 def colour_zones(study: Study, name: str = "shaded", choices: Choices = USUAL) -> Colouring:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from urbanzones.analysis.sweep import sweep_of  # noqa: F401
-from urbanzones.messages import Message
+from urbanzones.messages import Message, sentences
 from urbanzones.settings import Parameters
 from urbanzones.study import Study
 from urbanzones.views.colours import numbered
@@ -16,14 +16,24 @@ TASK_TITLES = {
 }
 
 
+def method_functions(study: Study) -> pd.Series:
+    """Each zone's function by the method alone. A zone that trains has its held-out one, if it has any."""
+    if study.trained and study.evaluation:
+        return study.evaluation.predicted.fillna(study.functions)
+    return study.functions
+
+
 def differing_zones(first: Study, second: Study) -> np.ndarray:
-    """The rows to which two variants of a study give different functions."""
-    return np.flatnonzero(first.mapped["function"] != second.result["function"])
+    """The rows to which the methods of two variants of a study give different functions."""
+    return np.flatnonzero(method_functions(first) != method_functions(second))
 
 
 def tasks(table: pd.DataFrame) -> dict[Message, list[dict]]:
-    """A `Comparison`'s rows under the title of their task, the best first."""
-    ranked = table.sort_values(["kappa", "silhouette"], ascending=False)
+    """A `Comparison`'s rows under the title of their task, by falling kappa. Unscored rows keep their order.
+
+    Each method's silhouette is measured on its own features, so it cannot rank methods.
+    """
+    ranked = table.sort_values("kappa", ascending=False, kind="stable")
     rows = {title: ranked[ranked["task"] == task].to_dict("records") for task, title in TASK_TITLES.items()}
     return {title: records for title, records in rows.items() if records}
 
@@ -35,6 +45,21 @@ def comparison_scores(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(
         low=table["kappa_low"].fillna(table["score"]), high=table["kappa_high"].fillna(table["score"])
     )
+
+
+def sweep_caption(table: pd.DataFrame) -> Message:
+    """What a sweep's curves score, what trained their models, and what any bands are."""
+    kinds = set(zip(table["task"], table["trained_on"], strict=True))
+    texts = {
+        ("classify", "labels"): Message("Classifiers trained on your labels, and are scored on other zones."),
+        ("classify", "reference"): Message("Classifiers trained on the reference, and are scored held out."),
+        ("name zones", "nothing"): Message("The map's functions are scored, and no labels trained them."),
+        ("cluster", "nothing"): Message("The clusters are scored, and no labels trained them."),
+    }
+    curves = sweep_curves(table)
+    bands = Message("Lines are means over seeds, and bands their range.")
+    said = (text for kind, text in texts.items() if kind in kinds)
+    return sentences([*said, bands if (curves["low"] < curves["high"]).any() else None])
 
 
 def sweep_curves(table: pd.DataFrame) -> pd.DataFrame:

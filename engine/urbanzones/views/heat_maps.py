@@ -8,7 +8,7 @@ import pandas as pd
 from urbanzones.analysis.change import change
 from urbanzones.messages import Message
 from urbanzones.study import Study
-from urbanzones.views.colourings import cluster_names
+from urbanzones.views.clusters import cluster_names
 from urbanzones.views.colours import Ramp, sampled
 from urbanzones.views.requirements import need_evaluation
 

@@ -6,12 +6,9 @@ import textwrap
 
 from rich.cells import cell_len, set_cell_size
 
-_OSM_TAG = re.compile(r"(?:^|(?<=, ))[a-z]+=(?!yes\b)(\w+)")
+from urbanzones.category_names import plain
 
-
-def plain(categories: object) -> str:
-    """Make the OSM tags in a list of categories readable: "amenity=fast_food" becomes "fast food"."""
-    return _OSM_TAG.sub(lambda tag: tag[1].replace("_", " "), str(categories))
+__all__ = ["clipped", "plain", "wrapped"]
 
 
 def clipped(text: object, width: int = 28) -> str:

@@ -19,7 +19,7 @@ from urbanzones.export.catalogue import FIGURES
 from urbanzones.export.figures import maps
 from urbanzones.export.figures.fonts import add_fallback_fonts
 from urbanzones.export.figures.style import new_figure, styled, to_bytes
-from urbanzones.views.choices import USUAL
+from urbanzones.views.choices import USUAL, Choices
 from urbanzones.views.colourings import Colouring
 
 
@@ -108,3 +108,18 @@ def test_threads_draw_the_same_bytes_and_leave_matplotlibs_settings_alone(full):
         together = set(pool.map(lambda _: figure_bytes(full, "k-curves", "svg"), range(3)))
         assert mpl.rcParams["font.size"] == 30
     assert together == {figure_bytes(full, "k-curves", "svg")}
+
+
+def test_a_clusters_name_is_in_the_printed_legend_beside_its_function(full):
+    study = full.variant()
+    study.name_cluster(0, "Old town")
+    for name in ("map-function", "map-shaded"):
+        assert {"Old town", "residential"} <= {text.get_text() for text in chart(study, name)[1]}
+
+
+def test_the_topic_bars_include_a_picked_topic_that_is_not_among_the_largest(full):
+    study, entry = full.variant(n_topics=24, iterations=10), FIGURES["topic-words"]
+    order = np.argsort(-study.topics.prevalence, kind="stable")
+    _, texts = drawn(entry.draw, entry.data(study, Choices(topic=order[-1])))
+    headings = [text.get_text().split()[1] for text in texts if text.get_text().startswith("Topic ")]
+    assert headings == [str(topic) for topic in (*order[:19], order[-1])]

@@ -14,7 +14,13 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from rich.cells import cell_len
 
 from urbanzones.messages import Message, sentences
-from urbanzones.views.chart_tables import CLASS_METRIC_NAMES, DAY_TITLES, K_MEASURES, topic_summary
+from urbanzones.views.chart_tables import (
+    CLASS_METRIC_NAMES,
+    DAY_TITLES,
+    K_MEASURES,
+    leading_topics,
+    topic_summary,
+)
 from urbanzones.views.colours import ACCENT, INK, MUTED, SECOND, ink_on, sampled
 from urbanzones.views.comparisons import TASK_TITLES, parameter_label
 from urbanzones.views.heat_maps import HeatMap
@@ -103,14 +109,25 @@ def k_curves(figure: Figure, table: pd.DataFrame) -> None:
 
 
 def _largest(shown: pd.DataFrame, topics: pd.DataFrame) -> Message | None:
-    note = Message("These are the largest {shown} of {total} topics.", shown=len(shown), total=len(topics))
-    return note if len(shown) < len(topics) else None
+    if len(shown) == len(topics):
+        return None
+    if shown.index[-1] < len(shown):
+        return Message(
+            "These are the largest {shown} of {total} topics.", shown=len(shown), total=len(topics)
+        )
+    return Message(
+        "These are the largest {shown} of {total} topics, and topic {picked}.",
+        shown=len(shown) - 1,
+        total=len(topics),
+        picked=shown["topic"].iloc[-1],
+    )
 
 
-def topic_words(figure: Figure, words: pd.DataFrame) -> None:
+def topic_words(figure: Figure, data: tuple[pd.DataFrame, int]) -> None:
     """A bar chart per topic, 1 unit wide and `TOPIC_LINES` high. They share one axes, which is faster."""
+    words, picked = data
     summary = topic_summary(words)
-    shown, across = summary.head(MOST_TOPICS), min(4, len(summary))
+    shown, across = leading_topics(summary, MOST_TOPICS, picked), min(4, len(summary))
     lines = math.ceil(len(shown) / across) * TOPIC_LINES
     (axes,) = _panels(figure, 1, 1, 0.15 + 0.15 * lines)
     for place, topic in enumerate(shown.itertuples()):
@@ -132,8 +149,9 @@ def topic_words(figure: Figure, words: pd.DataFrame) -> None:
     axes.set_axis_off()
 
 
-def topic_prevalence(figure: Figure, summary: pd.DataFrame) -> None:
-    shown = summary.head(MOST_BARS)
+def topic_prevalence(figure: Figure, data: tuple[pd.DataFrame, int]) -> None:
+    summary, picked = data
+    shown = leading_topics(summary, MOST_BARS, picked)
     (axes,) = _panels(figure, 1, 1, 0.6 + 0.17 * len(shown))
     axes.barh(range(len(shown)), shown["prevalence"], 0.76, color=shown["colour"])
     _rows(axes, [f"{clipped(plain(row.leading), 56)} · {row.topic}" for row in shown.itertuples()], 7)
@@ -168,7 +186,8 @@ def class_scores(figure: Figure, table: pd.DataFrame) -> None:
             axes, [f"{clipped(name, 32)} ({zones:,})" for name, zones in table[["class", "zones"]].to_numpy()]
         )
         axes.set(title=title, xlim=(0, 1.2), xticks=(0, 0.5, 1))
-    panels[1].set(xlabel=Message("With 95% intervals; zones in brackets"))
+    spans = Message("Lines are 95% intervals.") if (table["f1_low"] < table["f1_high"]).any() else None
+    panels[1].set(xlabel=sentences([spans, Message("Zones are in brackets.")]))
 
 
 def activity(figure: Figure, data: tuple[pd.DataFrame, Message]) -> None:
@@ -190,12 +209,17 @@ def comparison(figure: Figure, table: pd.DataFrame) -> None:
     sizes = [len(rows) + 0.2 for _, rows in tasks]
     panels = figure.subplots(len(tasks), squeeze=False, sharex=True, height_ratios=sizes)[:, 0]
     for axes, (task, rows) in zip(panels, tasks, strict=True):
-        rows = rows.sort_values("score", ascending=False)
+        rows = rows.sort_values("kappa", ascending=False, kind="stable")
         _intervals(axes, rows["score"], rows["low"], rows["high"], sampled("Blues")[2])
         _rows(axes, rows["method"].tolist())
         axes.set(title=TASK_TITLES[task], xmargin=0.1)
-    by_kappa = table["metric"].iloc[0] == "kappa"
-    panels[-1].set(xlabel=Message("Kappa, with its 95% interval") if by_kappa else Message("Silhouette"))
+    if table["metric"].iloc[0] == "silhouette":
+        label = Message("Silhouette, on each method's own features: it cannot rank the methods")
+    elif (table["low"] < table["high"]).any():
+        label = Message("Kappa, with its 95% interval")
+    else:
+        label = Message("Kappa")
+    panels[-1].set(xlabel=label)
 
 
 def sweep(figure: Figure, table: pd.DataFrame) -> None:

@@ -18,14 +18,14 @@ from urbanzones.city import City
 from urbanzones.messages import Message
 from urbanzones.views.colourings import Colouring
 from urbanzones.views.colours import INK, MUTED, RULE, SECOND, Ramp
+from urbanzones.views.roads import map_roads
 from urbanzones.views.text import clipped, wrapped
 
 LAND, WATER, ROAD = "#f7f7f5", "#c9dbe6", "#8b9099"
-MAIN_ROADS = ("motorway", "trunk", "primary", "secondary")
-PATHS = ("footway", "path", "steps", "cycleway", "service", "track", "corridor", "platform", "bridleway")
 
 # The page's layout in inches, chosen by eye.
 MARGIN, HEADER, FRAME, GAP, LEGEND, LINE = 0.08, 0.4, 5.2, 0.16, 1.68, 0.18
+INDENT = 0.12  # of a sub-type under its function
 MOST_SWATCHES = 60
 Key = tuple[Message, float, str]
 """The name, thickness and colour of a background layer in the legend."""
@@ -87,10 +87,7 @@ def _draw_layers(
             shapes[shapely.intersects(shapely.envelope(shapes), shapely.box(*frame))], detail
         )
 
-    main = streets = None
-    if (roads := city.roads) is not None:
-        is_main = roads["road_class"].isin(MAIN_ROADS)
-        main, streets = roads[is_main], roads[~is_main & ~roads["road_class"].isin(PATHS)]
+    main, streets = map_roads(city)
     water, main_lines, street_lines = in_view(city.water), in_view(main), [_path(in_view(streets))]
     fine = float(np.clip(12 / math.sqrt(len(zones)), 0.08, 0.5))
     add(street_lines, fc="none", ec="#d4d6d9", lw=0.25)
@@ -115,15 +112,20 @@ def _legend(axes: Axes, colouring: Colouring, keys: list[Key], y: float) -> floa
         y -= 1.3
     y -= 0.12
 
-    shown = colouring.swatches[:MOST_SWATCHES]
-    labels = [clipped(swatch.label, 48) for swatch in shown]
-    box = 0.34 if any(swatch.shades for swatch in shown) else 0.17
-    column = max(LEGEND, box + 0.4 + 0.06 * max(map(cell_len, labels), default=0))
+    entries = [
+        entry
+        for swatch in colouring.swatches
+        for entry in ((swatch, 0.0), *((subtype, INDENT) for subtype in swatch.subtypes))
+    ]
+    shown = [(swatch, indent, clipped(swatch.label, 48)) for swatch, indent in entries[:MOST_SWATCHES]]
+    box = 0.34 if any(swatch.shades for swatch in colouring.swatches) else 0.17
+    longest = max((indent + 0.06 * cell_len(label) for _, indent, label in shown), default=0)
+    column = max(LEGEND, box + 0.4 + longest)
     fitting = max(int((y - 0.8) / LINE) - len(keys), 1)
-    for place, (swatch, label) in enumerate(zip(shown, labels, strict=True)):
+    for place, (swatch, indent, label) in enumerate(shown):
         left, middle = place // fitting * (column + GAP), y - (place % fitting + 0.5) * LINE
         shades = [colour for _, colour in swatch.shades] or [swatch.colour]
-        _key(axes, (left, middle), (box, 0.12), shades, label)
+        _key(axes, (left + indent, middle), (box, 0.12), shades, label)
         axes.text(left + column, middle, f"{swatch.zones:,}", ha="right", va="center", size=6, color=MUTED)
         if place % fitting == 0:
             axes.text(left + column, y + 0.02, str(Message("zones")), ha="right", size=6, color=MUTED)
@@ -131,7 +133,7 @@ def _legend(axes: Axes, colouring: Colouring, keys: list[Key], y: float) -> floa
     for name, thickness, colour in keys:
         _key(axes, (0, y - LINE / 2), (box, thickness), [colour], str(name))
         y -= LINE
-    if left_out := len(colouring.swatches) - len(shown):
+    if left_out := len(entries) - len(shown):
         axes.text(0, y - LINE, str(Message("{n:,} more are not listed", n=left_out)), size=6.5, color=MUTED)
     return max(math.ceil(len(shown) / fitting), 1) * (column + GAP) - GAP
 

@@ -33,4 +33,5 @@ def render_figure(
         subject = Message("Functional zones")
     title = Message("{city}: {subject}", city=clipped(study.city.name, 40), subject=subject)
     scored = name in ("confusion", "class-scores", "map-error")
-    return render(chart.draw, data, title, captions.footnote(study, scored=scored, mapped=mapped), formats)
+    footnote = captions.footnote(study, chart.made(study), scored=scored, mapped=mapped)
+    return render(chart.draw, data, title, footnote, formats)

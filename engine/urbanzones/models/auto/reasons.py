@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from urbanzones.category_names import plain
 from urbanzones.messages import Message, counted, sentences
 from urbanzones.models.auto.evidence import road_effects
 from urbanzones.models.auto.learner import Learner
@@ -58,10 +59,13 @@ def _pois(model: AutoModel, zone: int, function: str) -> Iterator[Message]:
     prior = model.survey.prior
     influence, counts = (table[[zone]].toarray()[0] for table in (model.use.influence, model.survey.counts))
     support = influence * prior[function].to_numpy() if function in SHARES else influence
-    ranked = np.argsort(-support, kind="stable")[:4]
+    table = (
+        pd.DataFrame({"support": support, "pois": counts}).groupby(prior.index.map(plain).to_numpy()).sum()
+    )
+    notable = table[table["support"] > NOTABLE_CATEGORY * influence.sum()].nlargest(4, "support")
     if named := [
-        Message("{name} ({count})", name=prior.index[code], count=counts[code] or Message("nearby"))
-        for code in ranked[support[ranked] > NOTABLE_CATEGORY * influence.sum()]
+        Message("{name} ({count})", name=name, count=count or Message("nearby"))
+        for name, count in notable["pois"].items()
     ]:
         yield Message("The POIs that count most are {categories}.", categories=listing(named))
     else:

@@ -1,0 +1,93 @@
+"""Each cluster's name and colour, which the map, the cards, the charts and the report all show."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from urbanzones.cache import cached
+from urbanzones.functions import UNIDENTIFIED, shade, stands_apart, tones
+from urbanzones.study import Study
+
+# Both were chosen by eye.
+LIGHTNESS = 0.24  # how much lighter or darker than its function a cluster may be
+TURN = 0.16  # the change of hue per unit of lightness, without which shades of yellow look alike
+
+
+def cluster_names(study: Study) -> dict[int, str]:
+    """Each cluster's number and label, as legends and axes show them."""
+    return {
+        number: label if label == f"cluster {number}" else f"{number} · {label}"
+        for number, label in study.cluster_cards["label"].items()
+    }
+
+
+def cluster_colours(study: Study) -> dict[int, str]:
+    """Each cluster's colour: the one that the map of functions and clusters gives to its main function."""
+    parts = cluster_parts(study)
+    return dict(parts.loc[parts["main"], ["cluster", "colour"]].sort_values("cluster").to_numpy().tolist())
+
+
+def cluster_cards(study: Study) -> pd.DataFrame:
+    """The study's `cluster_cards`, with each cluster's `colour`."""
+    return study.cluster_cards.assign(colour=pd.Series(cluster_colours(study)))
+
+
+@cached(keep=64)
+def cluster_parts(study: Study) -> pd.DataFrame:
+    """A row for the `zones` of each `cluster` that have one `function`, the cluster sparsest in POIs first.
+
+    A cluster's `main` part has the function on its card, or else is its largest. Where the user's name for
+    the cluster is not that function, it is the part's `subtype`. A part's `colour` is a shade of its
+    function's: the denser its cluster, the darker, and larger parts are further apart.
+    """
+    zones = pd.DataFrame(study.mapped[["cluster", "function", "pois", "area_m2"]])[study.identified]
+    sums = zones.groupby("cluster")[["pois", "area_m2"]].sum()
+    parts = zones.groupby(["cluster", "function"]).size().reset_index(name="zones")
+    cards = study.cluster_cards.loc[parts["cluster"]].reset_index(drop=True)
+    parts = parts.assign(
+        named=parts["function"] == cards["name"],
+        suggested=parts["function"] == cards["suggested"],
+        density=parts["cluster"].map(sums["pois"] / sums["area_m2"]),
+    )
+    ranked = parts.sort_values(["named", "suggested", "zones"], ascending=False)
+    parts["main"] = ~ranked["cluster"].duplicated()
+    parts["subtype"] = cards["name"].where(parts["main"] & ~parts["named"])
+    parts = parts.sort_values(["density", "cluster"], ignore_index=True)
+    own = _subtype_colours(study, parts)
+    return parts.assign(colour=own.fillna(_shades(study, parts[own.isna()], own.dropna().tolist())))
+
+
+def _subtype_colours(study: Study, parts: pd.DataFrame) -> pd.Series:
+    """The colour that came with each sub-type's name, unless it would pass for another class."""
+    chosen, colours = dict(study.edits.colours), study.colours
+    classes = {*study.mapped["function"], *study.prediction.shares}
+    found = pd.Series(index=parts.index, dtype="str")
+    for row, (function, name) in parts[["function", "subtype"]].dropna().iterrows():
+        if name in chosen and name not in classes:
+            others = (colours[other] for other in classes - {function})
+            if chosen[name] not in (tone for other in others for tone in tones(other)):
+                found[row] = chosen[name]
+    return found
+
+
+def _shades(study: Study, parts: pd.DataFrame, taken: list[str]) -> pd.Series:
+    """Spread each function's parts over its shades, but for those that are like a `taken` colour."""
+    colours = {name: study.colours[name] for name in study.mapped["function"].unique()}
+    found = pd.Series(UNIDENTIFIED, parts.index).map(study.colours)
+    for function, sizes in parts[parts["function"] != UNIDENTIFIED].groupby("function")["zones"]:
+        others = frozenset([*taken, *(colours[name] for name in colours if name != function)])
+        room = np.sqrt(sizes.to_numpy())
+        places = 1 - (2 * room.cumsum() - room) / room.sum()
+        scales = (_scale(colours[function], LIGHTNESS * np.sign(place), others) for place in places)
+        found[sizes.index] = [
+            scale[int(abs(place) * len(scale))] for place, scale in zip(places, scales, strict=True)
+        ]
+    return found
+
+
+@lru_cache(maxsize=256)
+def _scale(colour: str, lighter: float, others: frozenset[str]) -> tuple[str, ...]:
+    """The colour, and its shades up to `lighter` that can be told from the `others`."""
+    shades = (shade(colour, step, TURN * step) for step in np.linspace(0, lighter, 55)[1:]) if lighter else ()
+    return colour, *(found for found in shades if stands_apart(found, others))

@@ -1,0 +1,15 @@
+from urbanzones import Study
+from urbanzones.category_names import plain
+
+
+def test_tags_lose_their_keys_and_other_text_stays():
+    tags = "amenity=fast_food, shop=yes, public_transport=station, 中餐厅, A=B"
+    assert plain(tags) == "fast food, shop, station, 中餐厅, A=B"
+
+
+def test_a_reason_shows_no_tag_and_names_each_kind_once(town):
+    kinds = ["amenity=school", "building=school", "amenity=school", "amenity=fast_food"] * 1000
+    study = Study(pois=town.pois.assign(category=kinds[: len(town.pois)]), n_topics=2, iterations=5)
+    reason = study.reason(int(study.poi_counts.argmax()))
+    assert "=" not in reason
+    assert reason.count("school (") == 1
