@@ -117,4 +117,4 @@ def counting_sort(keys: np.ndarray, n_keys: int) -> tuple[np.ndarray, np.ndarray
     """Return the stable sort order of small integers, in linear time, and where each value's run starts."""
     n = len(keys)
     by_key = csr_array((np.ones(n, bool), keys, np.arange(n + 1)), shape=(n, n_keys)).tocsc()
-    return by_key.indices, by_key.indptr.astype(np.uint32)
+    return by_key.indices.astype(np.intp), by_key.indptr.astype(np.uint32)

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
+
+from urbanzones.parallel import kernel
 
 _BOUNDS = (1e-5, 1e3)  # keep a learned prior positive and finite
 _STEPS = 5  # fixed-point steps in each update; set by hand
@@ -30,13 +31,11 @@ class Histogram:
     @classmethod
     def of_documents(cls, starts: np.ndarray, topics: np.ndarray, n_topics: int) -> Self:
         """`topics` is sorted by document, and `starts` gives each document's bounds."""
-        shape = len(starts) - 1, n_topics
-        counts = csr_array((np.ones(len(topics), np.int32), topics, starts), shape).tocsc()
-        counts.sum_duplicates()
-        weights = [_exceeding(column) for column in np.split(counts.data, counts.indptr[1:-1])]
-        kinds = np.repeat(np.arange(n_topics), [len(column) for column in weights])
-        levels = np.arange(len(kinds)) - np.searchsorted(kinds, kinds)
-        return cls(kinds, levels, np.concatenate(weights), _exceeding(np.diff(starts)))
+        firsts = np.r_[0, np.bincount(topics, minlength=n_topics).cumsum()]
+        weights = _documents_exceeding(starts, topics, firsts)
+        cells = np.flatnonzero(weights > 0)
+        kinds = np.searchsorted(firsts, cells, side="right") - 1
+        return cls(kinds, cells - firsts[kinds], weights[cells], _exceeding(np.diff(starts)))
 
     @classmethod
     def of_topics(cls, word_topics: np.ndarray) -> Self:
@@ -63,3 +62,20 @@ class Histogram:
 
 def _exceeding(counts: np.ndarray) -> np.ndarray:
     return np.bincount(counts.astype(np.intp))[:0:-1].cumsum()[::-1]
+
+
+@kernel
+def _documents_exceeding(starts: np.ndarray, topics: np.ndarray, firsts: np.ndarray) -> np.ndarray:
+    """At `firsts[k] + c`, the number of documents that hold more than c tokens of topic k.
+
+    A document's first token of k counts at c = 0, its second at c = 1, and so on, so nothing is sorted.
+    """
+    exceeding, cell = np.zeros(len(topics), np.int32), firsts.copy()
+    for document in range(len(starts) - 1):
+        held = topics[starts[document] : starts[document + 1]]
+        for topic in held:
+            exceeding[cell[topic]] += 1
+            cell[topic] += 1
+        for topic in held:
+            cell[topic] = firsts[topic]
+    return exceeding
