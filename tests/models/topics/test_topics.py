@@ -80,4 +80,4 @@ def test_topics_are_numbered_by_the_citys_commonest_categories_and_then_by_preva
     topics = make_topics(np.array([[9, 1], [5, 5], [1, 9], [4, 6]]), names=["rare", "common"])
     counts, prevalence = sparse.csr_array([[1, 8]]), np.array([0.1, 0.2, 0.3, 0.4])
     numbered = replace(topics, zone_counts=counts, prevalence=prevalence).by_category()
-    assert numbered.topic_words["common"].tolist() == pytest.approx([0.9, 0.1, 0.6, 0.5], abs=1e-3)
+    assert numbered.topic_words["common"].tolist() == pytest.approx([0.9, 0.6, 0.5, 0.1], abs=1e-3)

@@ -76,12 +76,13 @@ class Topics:
     def by_category(self) -> Self:
         """The same topics, with topic 0 paired with the city's commonest category, topic 1 with the next...
 
-        Each topic is paired with one category that is likely in it. So a topic tends to keep its number
-        after a refit, although the numbers depend on no earlier fit.
+        Each topic is paired with one category, so that the pairs hold as many POIs as they can. So a topic
+        tends to keep its number after a refit, although the numbers depend on no earlier fit.
         """
         n_topics = len(self.prevalence)
         commonest = np.argsort(-self.zone_counts.sum(axis=0), kind="stable")[:n_topics]
-        _, paired = linear_sum_assignment(self.topic_words.to_numpy()[:, commonest].T, maximize=True)
+        held = self.topic_words.to_numpy()[:, commonest].T * self.prevalence
+        _, paired = linear_sum_assignment(held, maximize=True)
         by_prevalence = np.argsort(-self.prevalence, kind="stable")
         return self._renumbered(np.concatenate([paired, by_prevalence[~np.isin(by_prevalence, paired)]]))
 
