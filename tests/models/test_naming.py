@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 from urbanzones.evaluation.indicators import indicators
-from urbanzones.models.naming import suggest_names
+from urbanzones.models.naming import name_chances, suggest_names
 
 CATEGORIES = ["flat"] * 30 + ["cafe"] * 10 + ["mill"] * 10 + ["cafe"] * 10
 POIS = pd.DataFrame({"category": CATEGORIES, "group": CATEGORIES}).astype("category")
@@ -34,3 +34,9 @@ def test_an_unknown_vocabulary_leaves_clusters_unnamed():
     cards = names(None)
     assert cards["suggested"].isna().all()
     assert str(cards["evidence"][1]) == "It is rich in mill (EF 3.0, CR 67%) and cafe (EF 1.5, CR 33%)."
+
+
+def test_a_close_choice_of_name_has_about_even_chances():
+    shares = np.array([[0.5, 0.5, 0, 0, 0], [0.05, 0.05, 0.9, 0, 0]])
+    chances = name_chances(np.array([0, 1]), shares)
+    np.testing.assert_allclose(chances, [[0.5, 0.5, 0, 0, 0], [0, 0, 1, 0, 0]], atol=1e-6)

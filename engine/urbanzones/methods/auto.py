@@ -16,6 +16,7 @@ from urbanzones.models.auto import reasons
 from urbanzones.models.auto.evidence import FITTED, Constants
 from urbanzones.models.auto.learner import Learner
 from urbanzones.models.auto.model import AutoModel, weigh_pois
+from urbanzones.models.clustering import STARTS
 from urbanzones.models.embeddings.vectors import zone_means
 from urbanzones.models.naming import rhythm_ratios
 from urbanzones.models.prediction import Classifier, Prediction
@@ -85,6 +86,7 @@ METHOD = Method(
     untrained=untrained,
     reason=reason,
     topics=spatial_lda.topics,
+    starts=STARTS,
     parameters=spatial_lda.METHOD.parameters,
     classifier_parameters=road_glove.METHOD.parameters,
 )

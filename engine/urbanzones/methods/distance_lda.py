@@ -1,5 +1,7 @@
 """LDA in which nearby POIs share topics, with a weight that falls with distance."""
 
+from math import ceil
+
 from urbanzones.cache import cached
 from urbanzones.methods.base import topic_method
 from urbanzones.methods.interface import MethodInputs
@@ -7,15 +9,20 @@ from urbanzones.models.topics.distance_lda import DistanceLDA
 from urbanzones.models.topics.topics import Topics
 
 
-@cached(keep=8)
-def topics(study: MethodInputs) -> Topics:
+def fit(study: MethodInputs, seed: int, length: float = 1) -> Topics:
     model = DistanceLDA(
         n_topics=study.n_topics,
         distance_threshold=study.distance_threshold,
-        iterations=study.iterations,
-        random_state=study.seed,
+        iterations=ceil(length * study.iterations),
+        random_state=seed,
+        early_topics=length == 1,
     )
     return model.fit_points(study.categories, study.xy, study.zone_of, study.n_zones).topics_
 
 
-METHOD = topic_method("Distance LDA", topics, "n_topics", "distance_threshold", "iterations")
+@cached(keep=8)
+def topics(study: MethodInputs) -> Topics:
+    return fit(study, study.seed)
+
+
+METHOD = topic_method("Distance LDA", topics, fit, "n_topics", "distance_threshold", "iterations")

@@ -7,16 +7,21 @@ from urbanzones.models.baselines import lda_topics
 from urbanzones.models.topics.topics import Topics
 
 
-@cached(keep=8)
-def topics(study: MethodInputs) -> Topics:
+def fit(study: MethodInputs, seed: int, length: float = 1) -> Topics:
     return lda_topics(
         study.categories,
         study.zone_of,
         study.n_zones,
         n_topics=study.n_topics,
-        seed=study.seed,
+        seed=seed,
+        length=length,
         centres=study.centres,
     )
 
 
-METHOD = topic_method("LDA", topics, "n_topics")
+@cached(keep=8)
+def topics(study: MethodInputs) -> Topics:
+    return fit(study, study.seed)
+
+
+METHOD = topic_method("LDA", topics, fit, "n_topics")

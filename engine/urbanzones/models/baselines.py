@@ -1,6 +1,7 @@
 """The baselines that treat a zone as a bag of POIs: category shares and plain LDA."""
 
 from collections.abc import Iterator
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -37,13 +38,14 @@ def lda_topics(
     *,
     n_topics: int = 20,
     seed: int = 0,
+    length: float = 1,
     centres: np.ndarray | None = None,
 ) -> Topics:
     """gensim's variational LDA with each zone as one document, and learned priors.
 
     It makes 20 passes in shuffled batches of 128 zones, or fewer passes (at least 3) once it has seen
-    20,000 documents. The trace has one value: the final model's log-likelihood of a POI given its zone.
-    With the zones' `centres`, the result does not depend on the order of the zones.
+    20,000 documents, times `length`. With the zones' `centres`, the result does not depend on their order.
+    The trace has one value: the final model's log-likelihood of a POI given its zone.
     """
     from gensim.models import LdaModel
 
@@ -53,7 +55,7 @@ def lda_topics(
     rows = np.random.default_rng(seed).permutation(rows[np.diff(counts.indptr)[rows] > 0])
     spans = [slice(counts.indptr[row], counts.indptr[row + 1]) for row in rows]
     documents = [list(zip(counts.indices[s].tolist(), counts.data[s].tolist(), strict=True)) for s in spans]
-    passes = int(np.clip(20_000 // len(rows), 3, 20))
+    passes = ceil(length * np.clip(20_000 // len(rows), 3, 20))
     with step(Message("Fitting LDA"), (passes + 1) * len(rows)) as running:
 
         class ReportingCorpus(list):

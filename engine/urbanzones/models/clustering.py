@@ -15,6 +15,13 @@ from urbanzones.parallel import thread_map
 from urbanzones.progress import checkpoint, step
 
 STARTS = 5  # measured on three cities: ten starts take twice as long, and lower the SSE by under 0.5%
+STEADY_STARTS = 12
+"""The starts where clusters decide the zones' functions. Optima of nearly equal SSE can give different maps.
+On Aachen and Helsinki, a quarter fewer zones change with the seed than under five starts."""
+SHARE_POWER = 4  # makes `membership` that of fuzzy c-means with m = 1.5
+SEED_POWER = 16
+"""Makes `membership` about the chance that another seed puts the zone in that cluster. It was fitted with
+`naming.SEED_POWER` to the agreement between six seeds, for seven methods on Aachen and Helsinki."""
 LARGEST_K = 15  # where the curves for choosing K end
 _DISTANCES_AT_ONCE = 1_000_000  # bounds the memory of the silhouette
 
@@ -25,13 +32,13 @@ def _centred(features: np.ndarray) -> np.ndarray:
 
 
 @single_threaded()
-def cluster(features: np.ndarray, k: int, *, seed: int) -> np.ndarray:
-    """Cluster rows with scikit-learn's K-means, taking the best of `STARTS` K-means++ starts.
+def cluster(features: np.ndarray, k: int, *, seed: int, starts: int = STARTS) -> np.ndarray:
+    """Cluster rows with scikit-learn's K-means, taking the best of several K-means++ starts.
 
     Parameters
     ----------
-    features, k, seed
-        A zones × features table, the number of clusters, and the seed of the starts.
+    features, k, seed, starts
+        A zones × features table, the number of clusters, and the seed and the number of the starts.
 
     Returns
     -------
@@ -47,7 +54,7 @@ def cluster(features: np.ndarray, k: int, *, seed: int) -> np.ndarray:
     order = np.argsort(keys)  # The starts and the numbers then do not depend on the rows' order.
     found, distinct = pd.factorize(keys[order])
     if k < len(distinct):
-        found = KMeans(k, n_init=STARTS, tol=0, random_state=seed).fit_predict(rows[order])
+        found = KMeans(k, n_init=starts, tol=0, random_state=seed).fit_predict(rows[order])
     _, first_row, found, sizes = np.unique(found, return_index=True, return_inverse=True, return_counts=True)
     return np.argsort(np.lexsort((first_row, -sizes)))[found][np.argsort(order)]
 
@@ -93,14 +100,14 @@ def _silhouette(distance_sums: np.ndarray, members: np.ndarray) -> float:
     )
 
 
-def k_curves(features: np.ndarray, *, seed: int) -> pd.DataFrame:
+def k_curves(features: np.ndarray, *, seed: int, starts: int = STARTS) -> pd.DataFrame:
     """The sum of squared errors (`sse`) and the `silhouette` for each `k` from 2 that the rows allow."""
     ks = range(2, min(LARGEST_K, len(features) - 1) + 1)
     with step(Message("Trying each K"), len(ks)) as progress:
 
         def fit(k: int) -> np.ndarray:
             progress.advance()
-            return cluster(features, k, seed=seed)
+            return cluster(features, k, seed=seed, starts=starts)
 
         runs = [run for k, run in zip(ks, thread_map(fit, ks), strict=True) if run.max() + 1 == k]
         return pd.DataFrame(
@@ -129,18 +136,17 @@ def suggest_k(curves: pd.DataFrame) -> dict[str, int]:
     }
 
 
-def membership(features: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+def membership(features: np.ndarray, clusters: np.ndarray, *, power: float = SHARE_POWER) -> np.ndarray:
     """How much each row belongs to each cluster: rows × k, each row summing to one.
 
-    Weights fall with the fourth power of the distance to the cluster's mean (fuzzy c-means with m = 1.5),
-    so a row's own cluster weighs most.
+    Weights fall with this `power` of the distance to the cluster's mean, so a row's own cluster weighs most.
     """
     if len(features) == 0:
         return np.zeros((0, 0))
     rows, members = _centred(features), _one_hot(clusters)
     means = members.T @ rows / members.sum(axis=0)[:, None]
     squared = euclidean_distances(rows, means, squared=True) + 1e-100
-    weights = (squared.min(axis=1, keepdims=True) / squared) ** 2
+    weights = (squared.min(axis=1, keepdims=True) / squared) ** (power / 2)
     return weights / weights.sum(axis=1, keepdims=True)
 
 

@@ -25,6 +25,7 @@ RHYTHM_WORDS = (
 RHYTHM_WEIGHT = 0.5  # the weight of activity beside the POIs, in log odds
 MARKED_RHYTHM = 0.1  # the log ratio from which the evidence mentions the activity
 ENRICHMENT_POWER = 0.7  # 0 names a cluster for its commonest use, and 1 for its most distinctive one
+SEED_POWER = 15  # turns the support for each name into its chance; fitted with `clustering.SEED_POWER`
 
 
 def suggest_names(
@@ -47,13 +48,26 @@ def suggest_names(
     suggested: list[str | None] = [None] * len(typical)
     uses: list[Message | None] = [None] * len(typical)
     if shares is not None:
-        means = np.array([shares[clusters == number].mean(axis=0) for number in range(len(typical))])
-        enrichment = means / (shares.mean(axis=0) + 0.02) ** ENRICHMENT_POWER
-        best = (enrichment * np.exp(rhythm_logits(ratios))).argmax(axis=1)
+        means, best = _means(shares, clusters), name_chances(clusters, shares, rhythm).argmax(axis=1)
         suggested, uses = [FUNCTIONS[column] for column in best], list(map(_describe_use, means, best))
     parts = zip(uses, _describe_groups(indicators, len(typical)), map(_describe_rhythm, ratios), strict=True)
     cards = pd.DataFrame({"suggested": suggested, "evidence": map(sentences, parts), "typical": typical})
     return cards.astype({"suggested": "str", "typical": "str"}).rename_axis("cluster")
+
+
+def name_chances(clusters: np.ndarray, shares: np.ndarray, rhythm: pd.DataFrame | None = None) -> np.ndarray:
+    """Clusters × functions: about how often each name would be suggested under other seeds.
+
+    Another seed moves a few zones between clusters, which is enough to turn a close choice of name.
+    """
+    support = _means(shares, clusters) / (shares.mean(axis=0) + 0.02) ** ENRICHMENT_POWER
+    if rhythm is not None:
+        support *= np.exp(rhythm_logits(rhythm_ratios(rhythm)))
+    return support**SEED_POWER / (support**SEED_POWER).sum(axis=1, keepdims=True)
+
+
+def _means(shares: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    return np.array([shares[clusters == number].mean(axis=0) for number in range(clusters.max() + 1)])
 
 
 def rhythm_ratios(rhythm: pd.DataFrame) -> np.ndarray:

@@ -18,8 +18,8 @@ from urbanzones.io.study_file import is_study_file, read_study
 from urbanzones.messages import Message, Text, counted, sentences
 from urbanzones.methods import auto, get_method, road_glove, spatial_lda
 from urbanzones.methods.base import Method
-from urbanzones.methods.naming import suggested_names
-from urbanzones.models.clustering import cluster, k_curves, membership, suggest_k
+from urbanzones.methods.naming import chances, suggested_names
+from urbanzones.models.clustering import SEED_POWER, SHARE_POWER, cluster, k_curves, membership, suggest_k
 from urbanzones.models.embeddings.vectors import project
 from urbanzones.models.prediction import Classifier, Prediction, mix_index
 from urbanzones.models.topics.topics import Topics
@@ -169,7 +169,9 @@ class Study(Settings):
     def clusters(self) -> np.ndarray:
         """Each zone's cluster, or -1 where it is unidentified."""
         numbers = np.full(self.n_zones, -1)
-        numbers[self.identified] = cluster(self.features[self.identified], self.n_clusters, seed=self.seed)
+        numbers[self.identified] = cluster(
+            self.features[self.identified], self.n_clusters, seed=self.seed, starts=self.recipe.starts
+        )
         return numbers
 
     @property
@@ -232,13 +234,13 @@ class Study(Settings):
         """Probabilities and shares for each zone, before the user's edits. Ignore the unidentified rows."""
         if (own := self.zone_prediction) is not None:
             return own
-        shares = self._nearness(self._suggestions)
-        return Prediction(shares, shares)
+        shares = self._nearness(pd.get_dummies(self._suggestions, dtype=float), SHARE_POWER)
+        return Prediction(self._nearness(chances(self, self._suggestions), SEED_POWER), shares)
 
-    def _nearness(self, names: pd.Series) -> pd.DataFrame:
-        """Zones × names: each zone's nearness to the clusters of each name."""
-        near = membership(self.features[self.identified], self.clusters[self.identified])
-        by_name = pd.DataFrame(near, np.flatnonzero(self.identified)).T.groupby(names).sum().T
+    def _nearness(self, names: pd.DataFrame, power: float) -> pd.DataFrame:
+        """Zones × names: the rows of clusters × `names`, weighted by each zone's nearness to the clusters."""
+        near = membership(self.features[self.identified], self.clusters[self.identified], power=power)
+        by_name = pd.DataFrame(near, np.flatnonzero(self.identified)) @ names
         return by_name.reindex(range(self.n_zones), fill_value=1 / by_name.shape[1]).rename_axis(columns=None)
 
     @property
@@ -287,12 +289,18 @@ class Study(Settings):
         return gpd.GeoDataFrame(table, geometry=self.zone_layer.geometry)
 
     def _confidence(self) -> np.ndarray:
-        """The probability of each zone's `named_functions`, or 0 where it is unidentified."""
+        """The probability of each zone's `named_functions`, or 0 where it is unidentified.
+
+        Where the method only clusters, it estimates how often other seeds give the zone that function.
+        """
         own = self.zone_prediction
-        table = own.probabilities if own else self._nearness(self.cluster_cards["label"])
-        return (
-            table.to_numpy()[table.index, table.columns.get_indexer(self.named_functions)] * self.identified
+        table = (
+            own.probabilities
+            if own
+            else self._nearness(chances(self, self.cluster_cards["label"]), SEED_POWER)
         )
+        chosen = table.to_numpy()[table.index, table.columns.get_indexer(self.named_functions)]
+        return chosen.clip(max=1) * self.identified
 
     @property
     def result(self) -> gpd.GeoDataFrame:

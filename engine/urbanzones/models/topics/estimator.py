@@ -42,6 +42,7 @@ class GibbsEstimator(BaseEstimator):
     alpha: Prior = "auto"
     beta: Prior = "auto"
     random_state: int | None = 0
+    early_topics: bool = True
 
     def _corpus(self, categories: pd.Series, xy: np.ndarray, zone_of: np.ndarray, n_zones: int) -> Corpus:
         raise NotImplementedError
@@ -76,7 +77,7 @@ class GibbsEstimator(BaseEstimator):
         if iterations is not None:
             _check_count("iterations", iterations)
             self.iterations = iterations
-        _sample(self.run_, self.iterations)
+        _sample(self.run_, self.iterations, early_topics=self.early_topics)
         self.topics_ = self.run_.report()
         self.alpha_, self.beta_ = self.run_.chain.alpha, self.run_.chain.beta
         return self
@@ -93,7 +94,7 @@ class GibbsEstimator(BaseEstimator):
         corpus = self._corpus(categories, xy, zone_of, n_zones)
         chain = self._chain(corpus, self.alpha_, self.beta_, fixed=self.run_.chain.word_topics)
         run = Run(corpus, chain, learn_alpha=False, learn_beta=False)
-        _sample(run, _TRANSFORM_SWEEPS)
+        _sample(run, _TRANSFORM_SWEEPS, early_topics=self.early_topics)
         return run.report().zone_topics
 
     def _start(self, corpus: Corpus) -> Self:
@@ -152,7 +153,7 @@ def _check_count(name: str, value: Any, least: int = 1, most: int = 10**9) -> No
         )
 
 
-def _sample(run: Run, iterations: int) -> None:
+def _sample(run: Run, iterations: int, *, early_topics: bool) -> None:
     """Run the sweeps. Early topics are reported at growing intervals, in at most a tenth of the time."""
     with step(Message("Sampling topics"), iterations) as running:
         running.advance(run.sweeps)
@@ -161,7 +162,7 @@ def _sample(run: Run, iterations: int) -> None:
             before = run.sweeps
             run.advance(iterations)
             early, now = None, time.monotonic()
-            if now > due:
+            if early_topics and now > due:
                 early = run.report(averaged=False)
                 due = now + max(_SECONDS_BETWEEN_REPORTS, (now - start) / 2, 10 * (time.monotonic() - now))
             running.advance(run.sweeps - before, partial=early)

@@ -31,6 +31,8 @@ class SpatialLDA(GibbsEstimator):
         The Dirichlet priors. "auto" learns one α for each topic, and one β.
     random_state : int or None
         The seed of the sampler.
+    early_topics : bool
+        Whether the progress reports carry the topics so far.
     """
 
     linkage: str = field(default="ward", kw_only=True)
