@@ -25,7 +25,7 @@ class Quality:
     """The mean over the method's topics; NaN if it has none."""
     stability: pd.Series
     """The share of seeds that give each zone its commonest function; NaN where it is unidentified.
-    All are NaN where the method names zones with no labels and no part for the seed, as that shows nothing."""
+    All are NaN where the seed plays no real part in the functions, as agreement then shows nothing."""
     cluster_stability: pd.Series
     """The same for its cluster, with the seeds' clusters matched by overlap."""
 

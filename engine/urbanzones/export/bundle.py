@@ -23,6 +23,7 @@ from urbanzones.export.folder import Files, OutputFolder
 from urbanzones.export.layers import layer_to_bytes
 from urbanzones.export.report import report_html
 from urbanzones.export.tables.spreadsheets import table_to_bytes
+from urbanzones.io.labels import EXPORTED
 from urbanzones.messages import Message, Text
 from urbanzones.progress import step
 from urbanzones.study import Study
@@ -71,8 +72,14 @@ def table_bytes(study: Study, name: str, format: str = "csv", choices: Choices =
 
 
 def layer_bytes(study: Study, format: str = "gpkg") -> bytes:
-    """The zones with their results, as "gpkg", "geojson" or "parquet"."""
-    return layer_to_bytes(study.result, format, study.colours)
+    """The zones with their results, as "gpkg", "geojson" or "parquet".
+
+    The first two, which people edit in a GIS, hold a copy of `function`, so that edits can be read as labels.
+    """
+    zones = study.result
+    if format != "parquet":
+        zones = zones.assign(**{EXPORTED: zones["function"]})
+    return layer_to_bytes(zones, format, study.colours)
 
 
 def json_bytes(content: object) -> bytes:

@@ -45,6 +45,8 @@ CLEAR_NAMES = (
 )  # fmt: skip
 """These names say that a column holds labels. Others, such as `type`, may mean anything."""
 KEY_NAMES = (*ZONE_NAMES, *LOOSE_ID_NAMES)
+EXPORTED = "exported_function"
+"""The copy of `function` in an exported layer. Where the two differ, the user has edited the zone."""
 MANY_CLASSES = 20  # with more, a polygon layer is searched for a broader column; a round number
 MAX_CLASSES = 200  # a column with more distinct values holds names or ids; a round number
 
@@ -148,6 +150,15 @@ def _with_labels(table: pd.DataFrame, options: ReadOptions, notes: list[Message]
         found = table.drop(columns=table.columns).assign(
             zone_id=plain_ids(table[zone]), label=plain_ids(table[column])
         )
+    if edited := column == "function" and EXPORTED in table and options.column("label") is None:
+        found = found[_by_user(table)]
+        if found.empty:
+            raise InputError(
+                "{file} holds only a model's own results. Edit the column 'function' where they are wrong, "
+                "or take them all as labels with {column}.",
+                file=name,
+                column=Column("label", "function"),
+            )
     what = Message("{file}: classes in '{column}'", file=name, column=column)
     remedy = Message("Name the column of classes with {column}.", column=Column("label"))
     check_limit(classes := _classes(found).nunique(), MAX_CLASSES, what, remedy)
@@ -155,7 +166,14 @@ def _with_labels(table: pd.DataFrame, options: ReadOptions, notes: list[Message]
         raise InputError(
             "{file}: the column '{column}' holds no label. Fill some in.", file=name, column=column
         )
-    if column == "function" and _is_result(table):
+    if edited:
+        note = Message(
+            "{file}: the labels are the zones whose function you edited or labelled: {count:,} of {total:,}.",
+            file=name,
+            count=len(found),
+            total=len(table),
+        )
+    elif column == "function" and _is_result(table):
         note = Message(
             "{file}: the labels come from the column 'function', which holds a model's own results "
             "unless you have edited it.",
@@ -223,11 +241,18 @@ def _is_result(table: pd.DataFrame) -> bool:
     return "function" in table and bool({"cluster", "confidence", "origin"} & set(table.columns))
 
 
+def _by_user(table: pd.DataFrame) -> pd.Series:
+    """Whether each exported zone's function was edited since, or was the user's own label before."""
+    now, then = (text(table[name]).fillna("").map(spelling_key) for name in ("function", EXPORTED))
+    labelled = table["origin"].isin(["label", "correction"]) if "origin" in table else False
+    return (now != then) | labelled
+
+
 def _likely_columns(table: pd.DataFrame) -> list[str]:
     """List the columns that could hold the labels and that disagree with each other.
 
-    In exported zones, that is every column of words that is not ours. A column that only names or groups
-    the classes of another, as in a zoning map, does not disagree with it.
+    In exported zones, that is every column of words that is not ours, until `function` holds labels of the
+    user's. A column that only names or groups the classes of another, as in a zoning map, does not disagree.
     """
     filled = [column for column in table if table[column].notna().any()]
     named = [
@@ -237,8 +262,9 @@ def _likely_columns(table: pd.DataFrame) -> list[str]:
         and _are_classes(sample(table[column]))
     ]
     if _is_result(table):
-        added = [column for column in filled if not re.fullmatch(RESULT_COLUMNS, column)]
-        return ["function", *(c for c in added if c in named or not is_numeric(sample(table[c])))]
+        added = [c for c in filled if c != EXPORTED and not re.fullmatch(RESULT_COLUMNS, c)]
+        edited = EXPORTED in table and _by_user(table).any()
+        return ["function", *(c for c in added if c in named or not (edited or is_numeric(sample(table[c]))))]
     plain = [column for column in named if any(affix(column, name) == "" for name in CLEAR_NAMES)]
     if len(named) < 2:
         return named
@@ -262,7 +288,7 @@ def _are_classes(values: pd.Series) -> bool:
 def _broader_column(layer: pd.DataFrame, options: ReadOptions) -> str | None:
     """Find a column that groups the many districts of a zoning map (R-5, C-1) into a few classes."""
     fine = find_column(layer, "label", LABEL_NAMES, check=_are_classes)
-    if options.column("label") is not None or fine is None or layer[fine].nunique() <= MANY_CLASSES:
+    if options.column("label") or _is_result(layer) or fine is None or layer[fine].nunique() <= MANY_CLASSES:
         return None
 
     def groups_them(values: pd.Series) -> bool:
