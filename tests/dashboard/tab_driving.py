@@ -52,6 +52,11 @@ def wait_until(app, condition):
     app.settle()
 
 
+def wait_for_chart(app, chart):
+    """Wait until a chart has been laid out and painted, so that its pixels can be found."""
+    wait_until(app, f"{model(chart)} && Bokeh.index.find_one({model(chart)})?.has_finished()")
+
+
 def wait_for_outlines(app, study, rows, name="map"):
     """Wait until a map marks these zones as selected."""
     starts = outlines(study).paths.starts[np.asarray(rows, dtype=int)]
@@ -66,6 +71,7 @@ def wait_for_colouring(app, study, colouring, **choices):
 
 def cell(app, chart, row, column):
     """The text and the pixel of a matrix's cell, by the names of its row and column."""
+    wait_for_chart(app, chart)
     x = [name.replace("\n", " · ") for name in read(app, ticks(chart, "above"))].index(column)
     y = read(app, ticks(chart, "left")).index(row)
     labels = zip(*(read(app, layer(chart, "Text", name)) for name in ("x", "y", "text")), strict=True)

@@ -18,6 +18,7 @@ from tests.dashboard.tab_driving import (
     table_column,
     ticks,
     wait_for,
+    wait_for_chart,
     wait_for_colouring,
     wait_for_outlines,
     wait_until,
@@ -32,6 +33,7 @@ def test_topic_bars_follow_clicks_relevance_and_parameters(app, town_study):
     wait_for(app, layer("topics", "HBar", "value"), np.sort(topics.prevalence)[::-1])
     wait_for(app, layer("trace", "Scatter", "y"), topics.trace)
 
+    wait_for_chart(app, "topics")
     second = int(np.argsort(-topics.prevalence)[1])
     app.page.mouse.click(*app.pixel(topics.prevalence[second] / 2, 1, "topics"))
     wait_for_colouring(app, town_study, "topic", topic=second)
@@ -114,6 +116,7 @@ def test_a_curve_sets_k_and_a_column_selects_its_cluster(app, town_study):
     curves = town_study.k_curves.set_index("k")
     wait_for(app, f"{layer('silhouette', 'Scatter', 'y')}.slice(0, -1)", curves["silhouette"])
 
+    wait_for_chart(app, "sse")
     with app.changing():
         app.page.mouse.click(*app.pixel(4.2, curves["sse"][4], "sse"))
     study = town_study.variant(n_clusters=4)
@@ -207,7 +210,7 @@ def test_the_sweep_and_the_methods_download_what_they_show(app, town_study):
 
     app.open_tab("Compare")
     app.click("Sweep")
-    wait_until(app, f"{layer('sweep', 'Scatter', 'x')}.length")
+    wait_for_chart(app, "sweep")
     values, scores = (read(app, layer("sweep", "Scatter", axis)) for axis in "xy")
     table = downloaded("Download", "sweep.csv")
     assert table["value"].tolist() == values

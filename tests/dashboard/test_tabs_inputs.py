@@ -4,16 +4,26 @@ import gc
 import weakref
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.driving import Server
-from tests.dashboard.tab_driving import cell, layer, read, table_column, wait_for_colouring, wait_for_outlines
+from tests.dashboard.tab_driving import (
+    cell,
+    layer,
+    read,
+    table_column,
+    wait_for_chart,
+    wait_for_colouring,
+    wait_for_outlines,
+)
 from urbanzones import Study
 from urbanzones.analysis.change import change
 from urbanzones.simulation.change import plant_changes
 from urbanzones_dashboard.state.store import Store
 from urbanzones_dashboard.tabs import TABS
+from urbanzones_dashboard.tabs.charts.curves import Curves
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -78,6 +88,7 @@ def test_markup_in_categories_and_labels_stays_text(town, serve):
     charts = {"Topics": "words", "Clusters": "indicators", "Activity": "workday", "Embedding": "embedding"}
     for title, chart in charts.items():
         app.open_tab(title)
+        wait_for_chart(app, chart)
         x, y = 0.001, 1
         if chart in ("workday", "embedding"):
             x, y = (read(app, layer(chart, "Scatter", axis))[5] for axis in "xy")
@@ -119,3 +130,13 @@ def test_a_chart_does_not_keep_its_closed_tab_in_memory(town_study, title):
     del view
     gc.collect()
     assert reference() is None
+
+
+def test_curves_follow_data_that_is_empty_at_first():
+    points = pd.DataFrame({"x": [1, 2], "y": [10.0, 30.0], "name": "a", "colour": "red", "size": 3})
+    chart = Curves("curves")
+    chart.draw(points[:0])
+    figure = chart.frame.get_root().select_one({"name": "curves"})
+    chart.draw(points)
+    assert [list(line) for line in figure.renderers[1].data_source.data["y"]] == [[10, 30]]
+    assert figure.y_range.start < 10 < 30 < figure.y_range.end < 35

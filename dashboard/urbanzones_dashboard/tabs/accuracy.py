@@ -4,7 +4,6 @@ from typing import Any
 
 import panel as pn
 import param
-from panel.viewable import Viewable
 
 from urbanzones.views import chart_tables, heat_maps, linked_zones
 from urbanzones.views.requirements import NO_REFERENCE
@@ -28,7 +27,7 @@ class AccuracyTab(Tab):
 
     refitting = param.Boolean(False, label="Measure silhouette, coherence and stability")
 
-    def build(self) -> Viewable:
+    def build(self) -> pn.Row:
         store = self.store
         self._matrix = ZoneMatrix(self, "confusion", "Confusion matrix")
         self._scores, self._description = markup("scores"), caption()
@@ -65,10 +64,8 @@ class AccuracyTab(Tab):
         self._scores.show(scores=prepared["scores"])
         self._description.show(note=prepared["description"])
         table, cell = prepared["classes"], '<span title="95%: {1} to {2}">{0}</span>'
-        columns = {
-            "Class": with_dots(table["class"], table["colour"]),
-            "Zones": table["zones"].map("{:,}".format),
-        }
+        columns = {"Class": with_dots(table["class"], table["colour"])}
+        columns["Zones"] = table["zones"].map("{:,}".format)
         for title, name in METRICS.items():
             columns[title] = html(cell, *(scores(table[name + end]) for end in ("", "_low", "_high")))
         self._classes.draw(columns)

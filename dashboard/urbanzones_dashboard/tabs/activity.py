@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 import panel as pn
 from bokeh.models import PrintfTickFormatter
-from panel.viewable import Viewable
 
 from urbanzones.io.activity.days import ALL_DAYS
 from urbanzones.views import chart_tables
 from urbanzones.views.colourings import DAY_NAMES
 from urbanzones_dashboard.state.store import Snapshot
-from urbanzones_dashboard.tabs.charts.curves import Curves, padded
+from urbanzones_dashboard.tabs.charts.curves import Curves
 from urbanzones_dashboard.tabs.parts import Tab, column, markup, row, switch, toolbar
 from urbanzones_dashboard.widgets import INLINE
 from urbanzones_dashboard.wording import on_page
@@ -29,7 +28,7 @@ class ActivityTab(Tab):
     follows = ("activity_by", "activity_scale", "zones")
     highlights = ("cluster", "day", "hour")
 
-    def build(self) -> Viewable:
+    def build(self) -> pn.Column:
         choices = self.store.param
         look = INLINE | {"width": 260, "format": PrintfTickFormatter(format="%02d:00")}
         hour = pn.widgets.IntSlider.from_param(choices.hour, label="Hour on the map", **look)
@@ -54,14 +53,14 @@ class ActivityTab(Tab):
         chosen = store.cluster if store.activity_by == "cluster" else None
         table = table.assign(alpha=np.where((chosen is None) | (table["key"] == chosen), 1, 0.2))
         unit = on_page(chart_tables.ACTIVITY_SCALES[store.activity_scale])
-        ylim = padded([0, table["y"].max()], 0.07)
+        top = table["y"].max() or 1
+        axes = {"xticks": [*range(0, 24, 3)], "ylim": (-0.05 * top, 1.07 * top)}
         for day, chart in self._charts.items():
             points = table[table["day"].replace(ALL_DAYS, DAYS[0]) == day]
             chart.frame.visible = not points.empty
             if not points.empty:
                 title = f"{unit} by hour on {on_page(DAY_NAMES[points['day'].iloc[0]])}"
-                rule = store.hour if day == store.day else None
-                chart.draw(points, rule, title=title, ylim=ylim, xticks=[*range(0, 24, 3)])
+                chart.draw(points, store.hour if day == store.day else None, title=title, **axes)
         keys = self._keys.assign(label=self._keys["name"], pressed=self._keys["key"] == chosen)
         self._legend.show(keys=keys.to_dict("records"), buttons=True)
 

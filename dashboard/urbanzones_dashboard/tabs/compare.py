@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import panel as pn
 import param
-from panel.viewable import Viewable
 
 from urbanzones.analysis.compare import Comparison, compare
 from urbanzones.analysis.sweep import DEFAULT_RANGES, sweep_of
@@ -33,6 +32,7 @@ SIDES = ("left", "right")
 PAIRED_COLOURINGS = ("function", "cluster", "confidence", "error")
 SCORES = {"Accuracy": "accuracy", "Macro F1": "macro_f1", "NMI": "nmi", "ARI": "ari"}
 SCORES |= {"Silhouette": "silhouette", "Seconds": "seconds"}
+SWEPT = {name: comparisons.parameter_label(name) for name in DEFAULT_RANGES}
 
 
 class Download(pn.widgets.FileDownload):
@@ -64,20 +64,18 @@ class TwoMaps(Tab):
     right: Any = param.Selector(objects=["", *METHODS], label="Right method")
     colouring: Any = param.Selector(objects=list(PAIRED_COLOURINGS), label="Compare by")
 
-    def build(self) -> Viewable:
+    def build(self) -> pn.Column:
         self._menus = {name: _menu(self.param[name], width=108) for name in ("colouring", *SIDES)}
         self._differing = np.empty(0, int)
         self._differ = button("Zones that differ", pn.io.hold()(lambda: self.select(self._differing)))
         first = ZoneMap(name="left", legend=False)
         self._maps = first, ZoneMap(name="right", legend=False, linked_to=first)
         self._legends = markup("legend"), markup("legend")
-        panels = []
         for zone_map, legend in zip(self._maps, self._legends, strict=True):
             zone_map.on_pick = self.select
             legend.height = 38  # Its room is reserved, so that a map is fitted to its final frame.
-            panels.append(column(zone_map.__panel__(), legend, padded=False))
-        bar = _toolbar(self._differ, *self._menus.values())
-        return column(bar, row(panels[0], pn.Spacer(width=6), panels[1]))
+        left, right = (column(*parts, padded=False) for parts in zip(self._maps, self._legends, strict=True))
+        return column(_toolbar(self._differ, *self._menus.values()), row(left, pn.Spacer(width=6), right))
 
     def prepare(self, snapshot: Snapshot) -> dict[str, Any]:
         study, options = snapshot.study, snapshot.options
@@ -113,14 +111,15 @@ class TwoMaps(Tab):
 class AllMethods(Tab):
     title = "All methods"
 
-    def build(self) -> Viewable:
+    def build(self) -> pn.Column:
         self._download = Download(self.store, "Download tables and figures", "comparison.zip")
         widths = {"Task": None, "Method": None, "": None, "Kappa (95%)": 104} | dict.fromkeys(SCORES, 66)
-        whole: Any = {"sizing_mode": "stretch_width", "styles": {"flex": "none", "max-height": "none"}}
-        self._table = Table(widths, self._use, groupby=["Task"], hidden_columns=["Task"], **whole)
+        size: Any = {"sizing_mode": "stretch_width", "styles": {"flex": "none", "max-height": "none"}}
+        self._table = Table(widths, self._use, groupby=["Task"], hidden_columns=["Task"], **size)
         self._notes, self._caption, self._matrix = caption(), caption(), Matrix("agreement")
-        matrix = pn.Column(self._matrix, height=260, **whole)
-        page = column(self._table, self._notes, self._caption, matrix, padded=False, scrolling=True)
+        self._table.frame.param.update(size)
+        self._matrix.frame.param.update(size, height=260)
+        page = column(self._table, self._notes, self._caption, self._matrix, padded=False, scrolling=True)
         return column(_toolbar(caption(hint="Click a method to use it."), self._download), page)
 
     def prepare(self, snapshot: Snapshot) -> Comparison:
@@ -155,17 +154,14 @@ class AllMethods(Tab):
 class Sweep(Tab):
     title = "Sweep"
 
-    parameter: Any = param.Selector(
-        default="n_clusters",
-        objects={comparisons.parameter_label(name): name for name in DEFAULT_RANGES},
-        label="Swept parameter",
-    )
+    parameter: Any = param.Selector(default="n_clusters", objects=list(SWEPT), label="Swept parameter")
 
-    def build(self) -> Viewable:
+    def build(self) -> pn.Column:
         self._download = Download(self.store, "Download", "sweep.zip")
         self._chart = Curves("sweep", self._choose)
-        hint = caption(hint="Click the curve to use a value.")
-        return column(_toolbar(hint, _menu(self.param.parameter, width=180), self._download), self._chart)
+        menu = _menu(self.param.parameter, width=180, options={label: name for name, label in SWEPT.items()})
+        bar = _toolbar(caption(hint="Click the curve to use a value."), menu, self._download)
+        return column(bar, self._chart)
 
     def prepare(self, snapshot: Snapshot) -> tuple[pd.DataFrame, pd.DataFrame]:
         table = sweep_of(snapshot.study, snapshot.options["parameter"])
@@ -175,9 +171,7 @@ class Sweep(Tab):
         table, self._curves = prepared
         self._download.offer(partial(bundle.sweep_files, table))
         task, first = on_page(comparisons.TASK_TITLES[table["task"].iloc[0]]), self._curves.iloc[0]
-        title = (
-            f"{task} ({first['name']}): {first['metric']} by {comparisons.parameter_label(self.parameter)}"
-        )
+        title = f"{task} ({first['name']}): {first['metric']} by {SWEPT[self.parameter]}"
         points = self._curves.assign(x=self._curves["value"], y=self._curves["score"], size=7)
         self._chart.draw(points, getattr(self.store.study, self.parameter), title=title)
 
@@ -196,7 +190,7 @@ class CompareTab(Tab):
 
     part: Any = param.Selector(objects=list(PARTS))
 
-    def build(self) -> Viewable:
+    def build(self) -> pn.Column:
         self._parts: dict[str, Tab] = {}
         # The switch lies above the parts, so that it can be used while one is covered by a message.
         floating = {"position": "absolute", "inset": "7px auto auto 12px", "z-index": "30"}
@@ -218,5 +212,5 @@ def _toolbar(*parts: Any) -> pn.Row:
     return toolbar(pn.Spacer(min_width=250, sizing_mode="stretch_width"), *parts)
 
 
-def _menu(parameter: param.Parameter, width: int) -> pn.widgets.Select:
-    return pn.widgets.Select.from_param(parameter, width=width, **INLINE | {"css_classes": ["unlabelled"]})
+def _menu(parameter: param.Parameter, **params: Any) -> pn.widgets.Select:
+    return pn.widgets.Select.from_param(parameter, **params, **INLINE | {"css_classes": ["unlabelled"]})

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import panel as pn
 import param
-from panel.viewable import Viewable
 
 from urbanzones.views import chart_tables, linked_zones
 from urbanzones.views.text import clipped, plain
@@ -33,16 +32,15 @@ class EmbeddingTab(Tab):
 
     mode: Any = param.Selector(objects=list(MODES))
 
-    def build(self) -> Viewable:
+    def build(self) -> pn.Row:
         self._several: list[str] = []
         """The categories of a lasso, or of a search with many matches."""
         self._rich: tuple[int, ...] = ()
         """The zones that are rich in the chosen categories."""
         self._unmatched, self._search = "", Search()
         self._search.param.watch(self._find, "text")
-        self._field = pn.widgets.TextInput.from_param(
-            self._search.param.text, sizing_mode="stretch_width", **INLINE | {"css_classes": ["unlabelled"]}
-        )
+        look: Any = INLINE | {"css_classes": ["unlabelled"], "sizing_mode": "stretch_width"}
+        self._field = pn.widgets.TextInput.from_param(self._search.param.text, **look)
         self._scatter, self._hint = Scatter("embedding", self._picked), caption()
         self._heading, self._note = markup("caption", close=lambda: self._choose([])), caption()
         self._list = Table({"Name": None, "Value": 54}, self._clicked, configuration={"headerVisible": False})
@@ -82,11 +80,10 @@ class EmbeddingTab(Tab):
         colours, zones = pd.Series(chart_tables.legend_of(self._points)), "zone_id" in self._points
         table = colours.rename_axis("legend").reset_index(name="colour")
         self._fill(table, "legend", table["legend"].map(self._points["legend"].value_counts()))
-        self._heading.show(
-            title="Function" if zones else "POI group", hint="Zones" if zones else "Categories"
-        )
+        title, unit = ("Function", "Zones") if zones else ("POI group", "Categories")
+        self._heading.show(title=title, hint=unit)
         self._note.show(
-            note="Zones that lie together are alike." if zones else "Click a dot for its nearest."
+            note="Dots close together are alike." if zones else "Click a category for its nearest."
         )
         return []
 

@@ -35,7 +35,7 @@ def column(
     styles = _FLEXIBLE | {"flex": f"{grow} 1 0"}
     styles |= {"padding": "7px 12px", "gap": "5px"} if padded else {}
     styles |= {"border-left": "1px solid #dfe3e8"} if ruled else {}
-    styles |= {"overflow": "hidden auto", "scrollbar-width": "thin"} if scrolling else {}
+    styles |= {"overflow": "auto", "scrollbar-width": "thin"} if scrolling else {}
     return pn.Column(*parts, **FILL | {"styles": styles})
 
 

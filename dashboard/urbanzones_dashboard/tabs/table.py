@@ -13,33 +13,37 @@ MOST_ROWS = 100
 """The length at which the tabs cut a list of zones or categories."""
 
 
-class Table(pn.widgets.Tabulator):
-    """A table that fills its container. Its cells are escaped, except those made by `html`.
+class Table(pn.viewable.Viewer):
+    """A table whose cells are escaped, except those made by `html`. `params` go to `Tabulator`.
 
     `widths` has each column's title and pixels. Columns with None share the rest, and align left.
     `on_click` is called with the index label of a row.
     """
 
-    def __init__(
-        self, widths: Mapping[str, int | None], on_click: Callable | None = None, **params: Any
-    ) -> None:
+    def __init__(self, widths: Mapping, on_click: Callable | None = None, **params: Any) -> None:
+        super().__init__()
         align = {title: "right" if width else "left" for title, width in widths.items()}
-        super().__init__(
-            pd.DataFrame(columns=list(widths)), formatters=dict.fromkeys(widths, "html"),
+        self.frame, self._table = pn.Column(**FILL), pn.widgets.Tabulator(
+            formatters=dict.fromkeys(widths, "html"), text_align=align, header_align=align,
             widths={title: width for title, width in widths.items() if width}, layout="fit_columns",
-            text_align=align, header_align=align, show_index=False, sortable=False, disabled=True,
-            pagination=None, selectable=1 if on_click else False, stylesheets=[STYLESHEET], **FILL | params,
+            show_index=False, sortable=False, disabled=True, pagination=None, stylesheets=[STYLESHEET],
+            selectable=1 if on_click else False, **FILL | params,
         )  # fmt: skip
         if on_click:
-            self.on_click(pn.io.hold()(lambda event: on_click(self._labels[event.row])))
+            self._table.on_click(pn.io.hold()(lambda event: on_click(self._labels[event.row])))
+
+    def __panel__(self) -> pn.Column:
+        return self.frame
 
     def draw(self, columns: Mapping[str, pd.Series], selected: object = None) -> None:
         """Show these columns by title, and highlight the rows whose index label is `selected`."""
         table = pd.DataFrame(columns).map(lambda cell: str(markupsafe.escape(cell)))
         self._labels, table = table.index, table.reset_index(drop=True)
-        if not table.equals(self.value):
-            self.value = table
-        self.selection = [row for row, label in enumerate(self._labels) if label == selected]
+        if not table.equals(self._table.value):
+            self._table.value = table
+        self._table.selection = [row for row, label in enumerate(self._labels) if label == selected]
+        if not self.frame.objects:  # Tabulator drops rows that reach it while it is being built.
+            self.frame.append(self._table)
 
 
 def html(template: str, *columns: pd.Series) -> pd.Series:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import panel as pn
-from panel.viewable import Viewable
 
 from urbanzones.models.topics.topics import Topics
 from urbanzones.views import chart_tables
@@ -31,17 +30,16 @@ class TopicsTab(Tab):
     follows = ("relevance",)
     highlights = ("topic",)
 
-    def build(self) -> Viewable:
+    def build(self) -> pn.Row:
         self._list, self._words, self._trace = Bars("topics", self._tapped), Bars("words"), Curves("trace")
         self._caption = caption()
-        slider = pn.widgets.FloatSlider.from_param(
-            self.store.param.relevance, format="0.00", sizing_mode="stretch_width", **INLINE
-        )
+        look = INLINE | {"format": "0.00", "sizing_mode": "stretch_width"}
+        slider = pn.widgets.FloatSlider.from_param(self.store.param.relevance, **look)
         note = "Thin bars: share of all POIs. Relevance 0 ranks by distinctiveness, and 1 by frequency."
         return row(
             column(caption(title="Prevalence", hint="Click a topic to map it"), self._list, grow=1.15),
             column(self._caption, self._words, caption(note=note), slider, grow=1.3, ruled=True),
-            column(self._trace, grow=0.9, padded=False, ruled=True),
+            column(self._trace, grow=0.95, ruled=True),
         )
 
     def prepare(self, snapshot: Snapshot) -> tuple[Any, ...]:
@@ -82,11 +80,8 @@ class TopicsTab(Tab):
             detail=share + words["overall"].map(" of this topic, {:.1%} of all POIs".format),
         )
         self._words.draw(bars, longest=0.72)
-        hint = (
-            f"Early result, sweep {self._sweeps}"
-            if coherence is None
-            else f"Coherence {coherence[topic]:.2f}"
-        )
+        early = f"Early result, sweep {self._sweeps}"
+        hint = early if coherence is None else f"Coherence {coherence[topic]:.2f}"
         self._caption.show(title=f"Topic {topic}", hint=hint)
 
     def _tapped(self, x: float, y: float) -> None:

@@ -1,7 +1,7 @@
 """A matrix of zone counts, such as the confusion matrix, that is linked to the selected zones."""
 
 import numpy as np
-from panel.viewable import Viewable, Viewer
+import panel as pn
 
 from urbanzones.views.heat_maps import HeatMap
 from urbanzones.views.linked_zones import Cells
@@ -10,7 +10,7 @@ from urbanzones_dashboard.tabs.parts import caption, column
 from urbanzones_dashboard.view import View
 
 
-class ZoneMatrix(Viewer):
+class ZoneMatrix(pn.viewable.Viewer):
     """A click on a cell selects its zones through `view`, and a second click clears them."""
 
     def __init__(self, view: View, name: str, title: str) -> None:
@@ -18,7 +18,7 @@ class ZoneMatrix(Viewer):
         self._view, self._title = view, title
         self._caption, self._matrix = caption(title=title), Matrix(name, self._tapped)
 
-    def __panel__(self) -> Viewable:
+    def __panel__(self) -> pn.Column:
         return column(self._caption, self._matrix, grow=1.3)
 
     def draw(self, heat: HeatMap, cells: Cells) -> None:

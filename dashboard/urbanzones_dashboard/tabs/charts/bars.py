@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from urbanzones.views.colours import ACCENT, INK
-from urbanzones_dashboard.tabs.charts.chart import HOVER, LAYER, TEXT, Chart, named_ticks
+from urbanzones_dashboard.tabs.charts.chart import HOVER, LAYER, TEXT, Chart, if_changed, named_ticks
 
 ROW_HEIGHT = 18
 """The least height of a row in pixels, at which ten rows fit the drawer on a laptop."""
@@ -16,6 +16,7 @@ MOST_SHARP_ROWS = 500
 class Bars(Chart):
     """A bar for each row of a table, from the top down. The `y` of a click rounds to the row's position."""
 
+    @if_changed
     def draw(self, table: pd.DataFrame, *, longest: float, chosen: int | None = None) -> None:
         """Draw the columns `name`, `value`, `colour` and `text`, and `overall`, if any, as a thin bar.
 
@@ -35,7 +36,7 @@ class Bars(Chart):
         if "overall" in table:
             chart *= hv.Bars(table, "x", "overall").opts(color=INK, bar_width=0.15, line_color=None)
         self._send(
-            chart.opts("Bars", **LAYER), {"plot.hidpi": len(table) <= MOST_SHARP_ROWS},
+            chart.opts("Bars", **LAYER), {"plot.hidpi": len(table) <= MOST_SHARP_ROWS}, padding=0,
             invert_axes=True, invert_yaxis=True, xlim=(-0.5, len(table) - 0.5), ylim=(0, width),
             xaxis=None, yticks=named_ticks(table["name"]), min_height=ROW_HEIGHT * len(table),
         )  # fmt: skip

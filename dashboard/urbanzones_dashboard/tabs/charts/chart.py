@@ -1,5 +1,7 @@
 """The base class of the charts, and the options that they share."""
 
+import functools
+import pickle
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
@@ -15,9 +17,10 @@ LAYER: dict[str, Any] = {"default_tools": [], "show_legend": False, "framewise":
 HOVER = LAYER | {"hover_tooltips": '<b>@title</b><br><span style="color: #667080">@detail</span>'}
 """The same, with a tooltip of the dimensions `title` and `detail`. Bokeh escapes their values."""
 TEXT = {"text_font_size": "11px", "text_color": INK}
-_PLOT = {"responsive": True, "toolbar": None, "labelled": [], "show_frame": False, "padding": 0, "border": 4}
+_PLOT: Any = {"responsive": True, "toolbar": None, "labelled": [], "show_frame": False, "border": 4}
 _MODELS = {
     "plot.output_backend": "canvas",
+    "plot.title.text_color": INK,
     "plot.hover.attachment": "vertical",
     "plot.hover.point_policy": "follow_mouse",
     "plot.axis.axis_line_color": None,
@@ -34,6 +37,7 @@ class Chart(pn.viewable.Viewer):
     """
 
     stream: ClassVar[type[hv.streams.Stream]] = hv.streams.Tap
+    _drawn = b""
 
     def __init__(self, name: str, callback: Callable[..., None] | None = None) -> None:
         super().__init__(name=name)
@@ -43,7 +47,7 @@ class Chart(pn.viewable.Viewer):
         self._pane = pn.pane.HoloViews(linked_axes=False, sizing_mode="stretch_both", **look)
         self.frame = column(self._pane, padded=False, scrolling=True)
         if callback:
-            # Subscribers run without the document's lock, and `hold` lets them change it all the same.
+            # Streams and widgets call back without the document's lock. `hold` lets them change the page.
             events.add_subscriber(pn.io.hold()(callback))
 
     def __panel__(self) -> pn.Column:
@@ -55,6 +59,18 @@ class Chart(pn.viewable.Viewer):
         self._pipe.send(element.opts(backend_opts=models, **_PLOT | options))
         if self._pane.object is None:
             self._pane.object = self._plot
+
+
+def if_changed(draw: Callable[..., None]) -> Callable[..., None]:
+    """Skip a call that repeats a chart's last arguments, because a redraw blocks the page for a moment."""
+
+    @functools.wraps(draw)
+    def wrapper(chart: Chart, *args: Any, **kwargs: Any) -> None:
+        if (arguments := pickle.dumps((args, kwargs))) != chart._drawn:
+            draw(chart, *args, **kwargs)
+            chart._drawn = arguments
+
+    return wrapper
 
 
 def named_ticks(names: Iterable[object]) -> list[tuple[int, str]]:

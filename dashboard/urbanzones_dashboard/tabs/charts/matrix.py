@@ -7,12 +7,13 @@ import pandas as pd
 from urbanzones.views.colours import INK, ink_on
 from urbanzones.views.heat_maps import HeatMap
 from urbanzones.views.text import clipped
-from urbanzones_dashboard.tabs.charts.chart import HOVER, LAYER, Chart, named_ticks
+from urbanzones_dashboard.tabs.charts.chart import HOVER, LAYER, Chart, if_changed, named_ticks
 
 
 class Matrix(Chart):
     """The `x` and `y` of a click round to the positions of a column and a row."""
 
+    @if_changed
     def draw(self, heat: HeatMap, letters: int, *, row: int | None = None, column: int | None = None) -> None:
         """Draw a heat map that is about `letters` wide, and outline a `column` or its cell in a `row`."""
         (height, width), (rows, columns) = heat.values.shape, heat.values.axes
@@ -23,7 +24,7 @@ class Matrix(Chart):
                 "x": x,
                 "y": y,
                 "text": text.partition("\n")[0] if small else text,
-                "ink": ink_on(heat.colours[y, x]),
+                "ink": ink_on(str(heat.colours[y, x])),
                 "title": f"{rows.name}: {rows[y]} · {columns.name}: {columns[x]}",
                 "detail": text.replace("\n", " · "),
             }
@@ -35,10 +36,8 @@ class Matrix(Chart):
         squares = hv.HeatMap((np.arange(width), np.arange(height), *grids.values()), vdims=list(grids))
         squares.opts(cmap=palette.tolist(), clim=(-0.5, len(palette) - 0.5), optimize_gridded=False)
         squares.opts(line_color="white", line_width=1, **HOVER)
-        numbers = hv.Labels(cells, ["x", "y"], ["text", "ink"])
-        numbers.opts(
-            text_color="ink", text_font_size=f"{10 if small else 11 if height > 6 else 12}px", **LAYER
-        )
+        font = "10px" if small else "11px" if height > 6 else "12px"
+        numbers = hv.Labels(cells, ["x", "y"], ["text", "ink"]).opts(text_color="ink", text_font_size=font)
         top, bottom = (0, height - 1) if row is None else (row, row)
         box = [] if column is None else [(column - 0.5, top - 0.5, column + 0.5, bottom + 0.5)]
         outline = hv.Rectangles(box).opts(fill_alpha=0, line_color=INK, line_width=2, **LAYER)
@@ -46,9 +45,10 @@ class Matrix(Chart):
         lines = [[name] if slanted else str(name).split(" · ", 1) for name in columns]
         headings = ["\n".join(clipped(line, 15 if slanted else room) for line in name) for name in lines]
         self._send(
-            squares * numbers * outline,
-            {"plot.min_border_right": 36 if slanted else 4, "xaxis.major_label_orientation": 0.8 * slanted},
+            squares * numbers.opts(**LAYER) * outline,
+            {"plot.min_border_right": 56 if slanted else 4, "xaxis.major_label_orientation": 0.8 * slanted},
             xlim=(-0.53, width - 0.47), ylim=(-0.53, height - 0.47), invert_yaxis=True, xaxis="top",
             xticks=named_ticks(headings), yticks=named_ticks(clipped(name, 22) for name in rows),
-            min_height=13 * height + (80 if slanted else 40),
+            min_height=14 * height + (80 if slanted else 40), padding=0,
+            min_width=190 + width * 6 * int(cells["text"].str.len().max()) if small else None,
         )  # fmt: skip

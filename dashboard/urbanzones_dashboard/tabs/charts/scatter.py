@@ -65,9 +65,8 @@ def _attach_script(plot: Any, element: hv.Points) -> None:
     labels = models.ColumnDataSource({"x": [], "y": [], "text": []}, syncable=False)
     figure.segment(source=box, color=RULE, level="underlay")
     figure.text(source=labels, text_align="center", background_fill_color="#ffffffc8", y_offset=-6, **TEXT)
-    script = models.CustomJS(
-        args={"plot": figure, "points": points, "box": box, "labels": labels}, code=_SCRIPT
-    )
+    parts = {"plot": figure, "points": points, "box": box, "labels": labels}
+    script = models.CustomJS(args=parts, code=_SCRIPT)
     for model, name in [
         (figure, "inner_width"), (figure, "inner_height"), (figure.x_range, "start"),
         (figure.y_range, "start"), (points, "data"), (points.selected, "indices"),
