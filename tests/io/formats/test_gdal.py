@@ -1,5 +1,6 @@
 """The formats that GDAL reads, and the files that it must not be given."""
 
+import contextlib
 import json
 import shutil
 import threading
@@ -8,11 +9,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import geopandas as gpd
 import numpy as np
+import pyogrio
 import pytest
 import shapely
 
 from tests.io.samples import assert_same, clean, points, street_town
 from urbanzones.errors import InputError
+from urbanzones.io.formats import gdal
 from urbanzones.io.formats.notes import notes_of
 from urbanzones.io.formats.tables import read_table
 from urbanzones.io.options import ReadOptions
@@ -219,3 +222,55 @@ def test_addresses_and_connection_strings_are_not_opened(server, address):
     with pytest.raises(InputError, match="does not exist"):
         read_table(address.format(server.url))
     assert server.requests == []
+
+
+def gml(attributes="", field=""):
+    return (
+        '<a:FeatureCollection xmlns:a="urn:a" xmlns:gml="http://www.opengis.net/gml" '
+        f'xmlns:xlink="http://www.w3.org/1999/xlink"><gml:featureMember><a:b><a:kind>cafe</a:kind>{field}'
+        f"<a:shape><gml:Point {attributes}><gml:coordinates>6,50</gml:coordinates></gml:Point></a:shape>"
+        "</a:b></gml:featureMember></a:FeatureCollection>"
+    )
+
+
+def test_gdals_registry_is_not_used_and_its_settings_are_put_back(tmp_path, server):
+    (registry := tmp_path / "registry.xml").write_text(
+        '<gml_registry><namespace prefix="a" uri="urn:a">'
+        f'<featureType elementName="b" schemaLocation="{server.url}/b.xsd"/></namespace></gml_registry>'
+    )
+    (path := tmp_path / "a.gml").write_text(gml())
+    pyogrio.set_gdal_config_options({"GML_REGISTRY": str(registry)})
+    try:
+        assert list(read_table(path)["kind"]) == ["cafe"]
+        assert server.requests == []
+        assert pyogrio.get_gdal_config_option("GML_DOWNLOAD_SCHEMA") is None
+        with contextlib.suppress(pyogrio.errors.DataSourceError):
+            pyogrio.list_layers(path)
+        assert server.requests == ["/b.xsd"]
+    finally:
+        pyogrio.set_gdal_config_options({"GML_REGISTRY": None})
+
+
+ADDRESSES = {
+    "crs.gml": gml('srsName="{url}/crs"'),
+    "xlink.gml": gml(field='<a:owner xlink:href="{url}/other.gml#x"/>'),
+    "style.kml": "<kml><Document><Placemark><styleUrl>/vsicurl/{url}/a.kml#x</styleUrl>"
+    "<Point><coordinates>6,50</coordinates></Point></Placemark></Document></kml>",
+}
+
+
+@pytest.mark.parametrize("name", ADDRESSES)
+def test_addresses_inside_a_file_are_not_followed(tmp_path, server, monkeypatch, name):
+    monkeypatch.setenv("GML_SKIP_RESOLVE_ELEMS", "NONE")
+    monkeypatch.setenv("LIBKML_EXTERNAL_STYLE", "YES")
+    (path := tmp_path / name).write_text(ADDRESSES[name].format(url=server.url))
+    assert list(read_table(path).geometry) == [shapely.Point(6, 50)]
+    assert server.requests == []
+
+
+def test_a_driver_that_is_not_known_to_be_safe_is_refused(tmp_path, monkeypatch):
+    layer().to_file(path := tmp_path / "a.gpkg")
+    read_table(path)
+    monkeypatch.setattr(gdal, "SAFE_DRIVERS", {"GML"})
+    with pytest.raises(InputError, match="cannot be read here"):
+        read_table(path)

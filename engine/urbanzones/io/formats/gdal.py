@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -19,7 +18,7 @@ from urbanzones.io.columns import listing
 from urbanzones.io.formats.checks import TOO_MANY, check_rows
 from urbanzones.io.formats.choosing import choose_layers
 from urbanzones.io.formats.encoding import encoding_of, replaced
-from urbanzones.io.formats.links import LINKING_DRIVERS, refuse_links
+from urbanzones.io.formats.links import SAFE_DRIVERS, linking_error, offline, refuse_links
 from urbanzones.io.formats.notes import add_notes
 from urbanzones.io.options import ReadOptions
 from urbanzones.messages import Message
@@ -39,13 +38,9 @@ KML_DISPLAY = ("altitudeMode", "tessellate", "extrude", "visibility", "drawOrder
 
 @cache
 def suffixes() -> frozenset[str]:
-    """Ask GDAL for the suffixes of the formats that it reads. Extracts are left to osmium."""
-    return frozenset(
-        suffix
-        for name, driver in pyogrio.list_drivers_details().items()
-        if driver["read"] and name not in LINKING_DRIVERS
-        for suffix in driver["extensions"] or ()
-    ) - {".osm", ".pbf"}
+    """Ask GDAL for the suffixes of the formats that it reads safely."""
+    drivers = pyogrio.list_drivers_details()
+    return frozenset(chain(*(drivers[name]["extensions"] or () for name in SAFE_DRIVERS & set(drivers))))
 
 
 def is_geodatabase(path: Path) -> bool:
@@ -94,7 +89,7 @@ def read_layers(path: Path, role: str, options: ReadOptions, head: int | None) -
 
 def read_json_as(driver: str, content: str) -> dict[str, gpd.GeoDataFrame]:
     """Read the layers of a JSON text with one named driver. The text must hold no linked `crs`."""
-    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):  # of mixed types and ids
+    with TemporaryDirectory() as folder, offline():
         (path := Path(folder) / "layer.json").write_text(content)
         address = f"{driver}:{path}"
         layers = [None] if driver == "GeoJSON" else pyogrio.list_layers(address)[:, 0]
@@ -127,7 +122,7 @@ def _private_copy(path: Path) -> Iterator[Path]:
         for part in (copy, copy.with_suffix(".xsd")):
             if part.is_file() and part.stat().st_size:
                 refuse_links(part, path.name)
-        with warnings.catch_warnings(action="ignore"):  # of measured shapes, curves and unknown options
+        with offline():
             yield copy
 
 
@@ -146,16 +141,16 @@ def _with_sidecars(path: Path) -> dict[str, Path]:
 
 
 def _layers(copy: Path) -> dict[str, str]:
-    # `list_layers` takes no open options, so only this setting keeps GML from fetching its schema.
-    pyogrio.set_gdal_config_options({"GML_DOWNLOAD_SCHEMA": False, "GML_DOWNLOAD_WFS_SCHEMA": False})
     return {layer: shape or "" for layer, shape in pyogrio.list_layers(copy) if layer != "layer_styles"}
 
 
 def _read(copy: Path, name: str, layer: str, options: ReadOptions, head: int | None) -> pd.DataFrame:
     def read(encoding: str | None) -> pd.DataFrame:
-        how = {"layer": layer, "encoding": encoding}
-        check_rows(pyogrio.read_info(copy, **how)["features"], name, TOO_MANY)
-        return pyogrio.read_dataframe(copy, on_invalid="fix", max_features=head, **how)
+        about = pyogrio.read_info(copy, layer=layer, encoding=encoding)
+        if about["driver"] not in SAFE_DRIVERS:
+            raise linking_error(name)
+        check_rows(about["features"], name, TOO_MANY)
+        return pyogrio.read_dataframe(copy, layer, encoding, on_invalid="fix", max_features=head)
 
     encoding, stated = options.encoding, copy.with_suffix(".cpg")
     if stated.is_file() and stated.read_bytes().upper().startswith(b"UTF"):

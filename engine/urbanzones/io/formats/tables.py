@@ -22,6 +22,7 @@ from urbanzones.io.formats.archives import Unpacker
 from urbanzones.io.formats.checks import ARROW, check_file, check_file_count, check_rows, reading
 from urbanzones.io.formats.choosing import ANOTHER_LAYER, Fits, Part, choose_parts
 from urbanzones.io.formats.encoding import decode
+from urbanzones.io.formats.links import linking_error
 from urbanzones.io.formats.notes import add_notes, notes_of
 from urbanzones.io.georeference.position_columns import has_positions
 from urbanzones.io.options import DEFAULTS, ReadOptions
@@ -246,11 +247,7 @@ class _Reader:
             check_file(path)
         suffix, start = path.suffix.lower(), b"" if path.is_dir() else _start(path)
         if path.is_file() and not _is_known(path):
-            raise InputError(
-                "{file} is of a kind that cannot be read here, or that can link to other files. "
-                "Give CSV, Excel, Parquet, or a GIS file that holds the data itself.",
-                file=path.name,
-            )
+            raise linking_error(path.name)
         with reading(path.name):
             if suffix in (".zip", ".gz") or (start.startswith(b"PK\x03\x04") and suffix not in WORKBOOKS):
                 with self.unpacker.unpacked(path) as folder:
