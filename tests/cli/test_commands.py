@@ -100,7 +100,7 @@ def test_every_real_extract_gets_named_zones(shared, city, tmp_path):
         (["--pois", "pois.parquet", "--roads", "far-roads.parquet"], "overlap"),
         (["--pois", "pois.parquet", "--zones", "corner.gpkg"], "corner.gpkg"),
         (["pois.parquet"], "--pois"),
-        (["--n-clusters", "0"], "n_clusters"),
+        (["--n-clusters", "0"], "--n-clusters takes"),
         (["--distance-threshold", "nan"], "distance_threshold"),
         (["--network-distance", "1e9"], "network_distance"),
         (["--method", "magic"], "road-glove"),

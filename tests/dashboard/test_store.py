@@ -88,7 +88,7 @@ def test_a_name_goes_to_the_cluster_that_was_seen(store):
 
 def test_a_refused_value_changes_nothing(store):
     store.change(n_topics=7, n_clusters=0)
-    assert "n_clusters" in store.notice
+    assert "“Clusters (K)” takes a whole number" in store.notice
     assert (store.study.n_topics, store.done) == (20, [])
 
 
