@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import panel as pn
 import param
-from panel.viewable import Viewable
 
 from urbanzones.views import chart_tables, heat_maps
 from urbanzones.views.colours import ACCENT, SECOND
@@ -26,7 +26,7 @@ class ClustersTab(Tab):
 
     indicator: Any = param.Selector(objects=list(INDICATORS))
 
-    def build(self) -> Viewable:
+    def build(self) -> pn.Row:
         self._advice, self._key = caption(), caption()
         self._suggestion = button("", lambda: self.store.change(n_clusters=self._suggested), visible=False)
         self._charts = {name: Curves(name, self._choose_k) for name in chart_tables.K_MEASURES}

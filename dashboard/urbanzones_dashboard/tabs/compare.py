@@ -115,8 +115,10 @@ class AllMethods(Tab):
         self._download = Download(self.store, "Download tables and figures", "comparison.zip")
         widths = {"Task": None, "Method": None, "": None, "Kappa (95%)": 104} | dict.fromkeys(SCORES, 66)
         size: Any = {"sizing_mode": "stretch_width", "styles": {"flex": "none", "max-height": "none"}}
-        self._table = Table(widths, self._use, groupby=["Task"], hidden_columns=["Task"], **size)
+        grouping: Any = {"groupby": ["Task"], "hidden_columns": ["Task"]}
+        self._table = Table(widths, lambda name: self.store.change(method=name), **grouping, **size)
         self._notes, self._caption, self._matrix = caption(), caption(), Matrix("agreement")
+        self._notes.margin = (8, 0, 14, 0)
         self._table.frame.param.update(size)
         self._matrix.frame.param.update(size, height=260)
         page = column(self._table, self._notes, self._caption, self._matrix, padded=False, scrolling=True)
@@ -147,9 +149,6 @@ class AllMethods(Tab):
         self._caption.show(title="Agreement between the methods' clusters", hint=heat.note)
         self._matrix.draw(heat, 116)
 
-    def _use(self, method: str) -> None:
-        self.store.change(method=method)
-
 
 class Sweep(Tab):
     title = "Sweep"
@@ -163,16 +162,15 @@ class Sweep(Tab):
         bar = _toolbar(caption(hint="Click the curve to use a value."), menu, self._download)
         return column(bar, self._chart)
 
-    def prepare(self, snapshot: Snapshot) -> tuple[pd.DataFrame, pd.DataFrame]:
-        table = sweep_of(snapshot.study, snapshot.options["parameter"])
-        return table, comparisons.sweep_curves(table)
+    def prepare(self, snapshot: Snapshot) -> pd.DataFrame:
+        return sweep_of(snapshot.study, snapshot.options["parameter"])
 
-    def draw(self, prepared: tuple[pd.DataFrame, pd.DataFrame]) -> None:
-        table, self._curves = prepared
-        self._download.offer(partial(bundle.sweep_files, table))
-        task, first = on_page(comparisons.TASK_TITLES[table["task"].iloc[0]]), self._curves.iloc[0]
+    def draw(self, prepared: pd.DataFrame) -> None:
+        self._curves = curves = comparisons.sweep_curves(prepared)
+        self._download.offer(partial(bundle.sweep_files, prepared))
+        task, first = on_page(comparisons.TASK_TITLES[prepared["task"].iloc[0]]), curves.iloc[0]
         title = f"{task} ({first['name']}): {first['metric']} by {SWEPT[self.parameter]}"
-        points = self._curves.assign(x=self._curves["value"], y=self._curves["score"], size=7)
+        points = curves.assign(x=curves["value"], y=curves["score"], size=7)
         self._chart.draw(points, getattr(self.store.study, self.parameter), title=title)
 
     def _choose(self, x: float, y: float) -> None:

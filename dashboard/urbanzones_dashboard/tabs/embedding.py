@@ -16,8 +16,7 @@ from urbanzones_dashboard.tabs.table import MOST_ROWS, Table, scores, with_dots
 from urbanzones_dashboard.widgets import INLINE
 
 MODES = ("Categories", "Categories in 3-D", "Zones")
-PIXELS_PER_POINT = 1.7
-"""Scales the exported figure's dots for the screen. It was chosen by eye."""
+PIXELS_PER_POINT = 1.7  # Scales the exported figure's dots for the screen. Chosen by eye.
 
 
 class Search(param.Parameterized):
@@ -33,10 +32,8 @@ class EmbeddingTab(Tab):
     mode: Any = param.Selector(objects=list(MODES))
 
     def build(self) -> pn.Row:
-        self._several: list[str] = []
-        """The categories of a lasso, or of a search with many matches."""
-        self._rich: tuple[int, ...] = ()
-        """The zones that are rich in the chosen categories."""
+        self._several: list[str] = []  # The categories of a lasso, or of a search with many matches.
+        self._rich: tuple[int, ...] = ()  # The zones that are rich in the chosen categories.
         self._unmatched, self._search = "", Search()
         self._search.param.watch(self._find, "text")
         look: Any = INLINE | {"css_classes": ["unlabelled"], "sizing_mode": "stretch_width"}

@@ -6,11 +6,14 @@ from typing import Any
 import markupsafe
 import pandas as pd
 import panel as pn
+from panel.io.resources import BUNDLE_DIR
+from panel.models.tabulator import THEME_PATH
 
 from urbanzones_dashboard.tabs.parts import FILL, STYLESHEET
 
-MOST_ROWS = 100
-"""The length at which the tabs cut a list of zones or categories."""
+MOST_ROWS = 100  # The length at which the tabs cut a list of zones or categories.
+# In a notebook, Panel links to this theme on a CDN. With a copy, the table also works offline.
+_THEME = (BUNDLE_DIR / "datatabulator" / THEME_PATH / "tabulator_simple.min.css").read_text(encoding="utf-8")
 
 
 class Table(pn.viewable.Viewer):
@@ -26,8 +29,8 @@ class Table(pn.viewable.Viewer):
         self.frame, self._table = pn.Column(**FILL), pn.widgets.Tabulator(
             formatters=dict.fromkeys(widths, "html"), text_align=align, header_align=align,
             widths={title: width for title, width in widths.items() if width}, layout="fit_columns",
-            show_index=False, sortable=False, disabled=True, pagination=None, stylesheets=[STYLESHEET],
-            selectable=1 if on_click else False, **FILL | params,
+            show_index=False, sortable=False, disabled=True, pagination=None,
+            stylesheets=[_THEME, STYLESHEET], selectable=1 if on_click else False, **FILL | params,
         )  # fmt: skip
         if on_click:
             self._table.on_click(pn.io.hold()(lambda event: on_click(self._labels[event.row])))

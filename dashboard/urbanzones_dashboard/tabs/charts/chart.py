@@ -23,9 +23,7 @@ _MODELS = {
     "plot.title.text_color": INK,
     "plot.hover.attachment": "vertical",
     "plot.hover.point_policy": "follow_mouse",
-    "plot.axis.axis_line_color": None,
-    "plot.axis.major_tick_line_color": None,
-    "plot.axis.minor_tick_line_color": None,
+    **{f"plot.axis.{part}_line_color": None for part in ("axis", "major_tick", "minor_tick")},
     "plot.axis.major_label_standoff": 0,
 } | {f"plot.axis.major_label_{name}": value for name, value in TEXT.items()}
 
