@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from opencc import OpenCC
 
 from urbanzones.errors import InputError
 from urbanzones.io.options import DEFAULTS, ReadOptions
@@ -18,13 +19,6 @@ BLANKS = (
     "#N/A", "<NA>", "\\N", "<空>",
 )  # fmt: skip
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-# The traditional characters of the Chinese words that the readers look for, and their simplified forms.
-SIMPLIFIED = str.maketrans(
-    "業東鄉會體內別務動區醫單縣雙發號週團圍國塊屬開總擬據數時機構標測點熱療碼禮稱簽籤類經緯級細終"
-    "結維編網勝騰範虛計訂訊設說質購車軌輕邊達還鐘鐵銷鎮閒間險風飲幹狀態營記關閉註種園層圖識橋",
-    "业东乡会体内别务动区医单县双发号周团围国块属开总拟据数时机构标测点热疗码礼称签签类经纬级细终"
-    "结维编网胜腾范虚计订讯设说质购车轨轻边达还钟铁销镇闲间险风饮干状态营记关闭注种园层图识桥",
-)
 
 TABLE_NAMES = {
     "pois": Message("the POI table"),
@@ -58,8 +52,13 @@ def listing(names: Iterable[object], most: int = 15) -> Message:
 
 
 def simplified(name: str) -> str:
-    """Write a header such as 經度 in simplified characters. Only words that the readers know are covered."""
-    return name.translate(SIMPLIFIED).replace("座标", "坐标")
+    """Write a text such as 經度 in simplified characters. Taiwan's word for coordinates is replaced too."""
+    return name if name.isascii() else _simplifier().convert(name).replace("座标", "坐标")
+
+
+@cache
+def _simplifier() -> OpenCC:
+    return OpenCC("hk2s")  # It reads standard traditional characters as well as Hong Kong's variants.
 
 
 def words(name: object) -> list[str]:
@@ -173,7 +172,7 @@ def numbers(values: pd.Series, *, decimal_comma: bool = False) -> pd.Series:
         tidy = cells[odd].str.normalize("NFKC").str.replace("−", "-").str.replace(r"[ '’]", "", regex=True)
         cells = cells.mask(odd, tidy)
         commas = tidy[tidy.str.fullmatch(r"[-+]?[\d.]*,[\d.,]+(?:[eE][-+]?\d+)?")]
-        grouped = commas.str.fullmatch(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
+        grouped = commas.str.fullmatch(r"[-+]?[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+(?:\.\d*)?")
         either = commas.str.fullmatch(r"[-+]?\d+,\d{3}")
         if len(commas) and grouped.all() and not (decimal_comma and either.all()):
             if either.all() and not plain.any():

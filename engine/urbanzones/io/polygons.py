@@ -17,6 +17,7 @@ from urbanzones.io.options import DEFAULTS, ReadOptions
 from urbanzones.limits import MAX_ZONES, check_limit
 from urbanzones.messages import Column, Message
 
+PLAIN_NUMBER = r"-?(0|[1-9]\d{0,14})(\.\d+)?"
 RESERVED = f"{RESULT_COLUMNS}|geometry|geom|fid"  # a GeoPackage keeps the last two for itself
 
 
@@ -105,14 +106,9 @@ def _own_columns(layer: gpd.GeoDataFrame, id_column: str | None) -> dict[str, pd
 
 def _typed(values: pd.Series, *, from_text: bool) -> pd.Series:
     """Give a column one type. Numbers in a text file become numbers, but codes such as 007 stay text."""
-    if values.dtype == "geometry" or (
-        values.dtype == object and pd.api.types.infer_dtype(values) not in ("date", "boolean")
-    ):
+    mixed = values.dtype == object and pd.api.types.infer_dtype(values) not in ("date", "boolean")
+    if mixed or values.dtype == "geometry":
         return pd.Series(values.to_numpy(object), values.index).astype("str")
-    if (
-        from_text
-        and values.notna().any()
-        and text(values).dropna().str.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?").all()
-    ):
+    if from_text and values.notna().any() and text(values).dropna().str.fullmatch(PLAIN_NUMBER).all():
         return numbers(values).convert_dtypes()
     return values

@@ -9,6 +9,7 @@ import geopandas as gpd
 import pandas as pd
 
 from urbanzones.errors import InputError
+from urbanzones.functions import FUNCTIONS
 from urbanzones.io.activity.columns import find_activity_columns
 from urbanzones.io.columns import find_column, words
 from urbanzones.io.formats.choosing import layers_for, named_role
@@ -16,18 +17,32 @@ from urbanzones.io.formats.gdal import main_files
 from urbanzones.io.formats.tables import database_layers, is_extract, read_parts
 from urbanzones.io.georeference.geometry import locate
 from urbanzones.io.georeference.position_columns import has_positions
-from urbanzones.io.ids import ZONE_NAMES
+from urbanzones.io.ids import LOOSE_ID_NAMES, ZONE_NAMES
 from urbanzones.io.options import DEFAULTS
 from urbanzones.io.pois.categories import find_categories
 
 HEAD = 2_000  # the rows that are read from each file; a round number
 LABELS = ("label", "function", "land_use", "zoning", "功能", "功能区", "用地类型", "用地性质", "标签")
+PRIOR_CATEGORIES = ("category", "categories", "类别", "类型", "分类", "小类", "poi类别", "poi类型")
+PRIOR_VALUES = (
+    "function",
+    "功能",
+    "功能类型",
+    "功能区",
+    "用地类型",
+    *FUNCTIONS,
+    "居住",
+    "商业",
+    "工业",
+    "绿地",
+)
 BOUNDARY_WORDS = r"boundar|border|outline|study area|\baoi\b|边界|范围|研究区"
 
 
 def guess_roles(paths: Iterable[Path]) -> dict[Path, str]:
-    """Guess each file's role from its first rows: extract, pois, roads, zones, boundary, labels or activity.
+    """Guess each file's role from its first rows.
 
+    The roles are extract, pois, roads, zones, boundary, labels, activity and prior.
     A database with POIs and other layers of a city counts as an extract.
     A shapefile's sidecars take its role, and a layer whose ids an activity table uses is activity too.
     A file that cannot be read counts as POIs, so that reading it says what is wrong.
@@ -69,11 +84,11 @@ def _are_pois(table: pd.DataFrame) -> bool:
 
 
 def _has_places(table: pd.DataFrame) -> bool:
-    return has_positions(table) or _has_zones(table)
+    return has_positions(table) or _has(table, ZONE_NAMES)
 
 
-def _has_zones(table: pd.DataFrame) -> bool:
-    return find_column(table, "zone_id", ZONE_NAMES, affixes=False) is not None
+def _has(table: pd.DataFrame, names: tuple[str, ...]) -> bool:
+    return find_column(table, "", names, affixes=False) is not None
 
 
 def _role(table: pd.DataFrame, stem: str) -> str:
@@ -86,8 +101,10 @@ def _role(table: pd.DataFrame, stem: str) -> str:
     if not has_positions(table):
         if hourly or (timed and not labelled):
             return "activity"
-        if _has_zones(table):
+        if _has(table, ZONE_NAMES):
             return "labels"
+        if _has(table, PRIOR_CATEGORIES) and _has(table, PRIOR_VALUES) and not _has(table, LOOSE_ID_NAMES):
+            return "prior"
         # A bare id does not say that the rows are zones, so categories make them POIs.
         return "labels" if labelled or (table.shape[1] <= 3 and not _has_categories(table)) else "pois"
     shapes = _shape(table)

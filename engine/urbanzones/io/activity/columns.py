@@ -9,9 +9,9 @@ import pandas as pd
 
 from urbanzones.errors import InputError
 from urbanzones.io.activity.days import named_day, named_kind
-from urbanzones.io.columns import find_column, is_numeric, listing, sample, source_name, text, words
+from urbanzones.io.columns import affix, find_column, is_numeric, listing, sample, source_name, text, words
 from urbanzones.io.georeference.position_columns import is_trip_end
-from urbanzones.io.options import ReadOptions
+from urbanzones.io.options import DEFAULTS, ReadOptions
 
 HOUR_NAMES = ("hour", "hour_of_day", "hr", "h", "小时", "时段", "时刻", "钟点")
 TIME_NAMES = (
@@ -22,6 +22,7 @@ TIME_NAMES = (
 DAY_NAMES = ("date", "日期", "day", "day_type", "weekday", "day_of_week", "星期", "dt")
 WEEKEND_FLAGS = ("is_weekend", "weekend", "是否周末")
 WORKDAY_FLAGS = ("is_workday", "workday", "is_weekday", "是否工作日")
+YES, NO = ["1", "true", "yes", "是"], ["0", "false", "no", "否"]
 # Counts add up within an hour. Levels, such as the people present, are averaged.
 COUNT_NAMES = (
     "count", "counts", "cnt", "trips", "departures", "visits", "checkins", "passengers", "flow", "volume",
@@ -86,18 +87,22 @@ def find_activity_columns(table: pd.DataFrame, options: ReadOptions) -> Columns:
 def day_cells(table: pd.DataFrame, column: str) -> pd.Series:
     """Return the column of days. It is joined to a year and month, and a flag becomes workday or weekend."""
     cells = table[column]
-    year, month = (
-        find_column(table, "", names, affixes=False) for names in (("year", "年"), ("month", "月"))
-    )
+    year = find_column(table, "year", ("year", "年"), affixes=False)
+    month = find_column(table, "month", ("month", "月"), affixes=False)
     if year and month and _mostly(sample(cells), r"\d\d?$"):
         return text(table[year]) + "-" + text(table[month]) + "-" + text(cells)
     for names, yes, no in ((WEEKEND_FLAGS, "weekend", "workday"), (WORKDAY_FLAGS, "workday", "weekend")):
         if words(column) in map(words, names):
-            meaning = dict.fromkeys(("1", "true", "yes", "是"), yes) | dict.fromkeys(
-                ("0", "false", "no", "否"), no
-            )
-            return text(cells).str.lower().replace(meaning)
+            return text(cells).str.lower().replace(YES, yes).replace(NO, no)
     return cells
+
+
+def has_times(table: pd.DataFrame) -> bool:
+    """Whether a table has hourly columns or a column of times."""
+    try:
+        return find_activity_columns(table, DEFAULTS).timed
+    except InputError:  # several series of hourly columns
+        return True
 
 
 def is_weight(column: str) -> bool:
@@ -106,9 +111,7 @@ def is_weight(column: str) -> bool:
 
 
 def are_counts(column: str) -> bool:
-    return bool(set(words(column)) & set(COUNT_NAMES)) or any(
-        name in column for name in COUNT_NAMES if not name.isascii()
-    )
+    return any(affix(column, name) is not None for name in COUNT_NAMES)
 
 
 def _hourly_columns(table: pd.DataFrame) -> dict[str, tuple[str | None, int]]:

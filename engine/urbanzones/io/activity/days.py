@@ -14,11 +14,11 @@ _CHINESE_WEEK = ("一", "二", "三", "四", "五", "六", "[日天]")
 # Matched against a name's words, in this order, so that 非工作日 and "Mon-Fri" are not taken for their parts.
 _PATTERNS = {
     "weekend": r"\b(week ?ends?|holidays?|non ?(work|week)(ing)? ?days?|rest ?days?|sat(urday)? sun(day)?)\b"
-    r"|非工作日|[周週]末|休息日|假日|双休",
+    r"|非工作日|周末|休息日|假日|双休",
     "workday": r"\b((work|week|working|business) ?days?|mon(day)? (to )?fri(day)?)\b"
     r"|工作日|平日|周中|周一[至到]周五",
     **{
-        day: rf"\b({day}s?|{day[:3]}|{day[:4]}|{day[:5]})\b|([周週]|星期|礼拜){numeral}"
+        day: rf"\b({day}s?|{day[:3]}|{day[:4]}|{day[:5]})\b|(周|星期|礼拜){numeral}"
         for day, numeral in zip(WEEK, _CHINESE_WEEK, strict=True)
     },
 }

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -12,7 +13,7 @@ from pandas.api.types import union_categoricals
 
 from urbanzones.city import Activity, City
 from urbanzones.errors import InputError
-from urbanzones.io.activity.columns import Columns, day_cells, find_activity_columns
+from urbanzones.io.activity.columns import Columns, day_cells, find_activity_columns, has_times
 from urbanzones.io.activity.days import ALL_DAYS, named_day
 from urbanzones.io.activity.places import join_columns, own_places, zone_places
 from urbanzones.io.activity.records import all_distinct, one_per_hour, slots
@@ -37,6 +38,14 @@ CLOCK_IN_NAME = (
     r"(?:20\d{6}|20\d\d\D\d\d?\D\d\d?(?=\D)|^\D+?)\D*?(?P<hour>[01]\d|2[0-3]|\d(?!\d))"
     r"(?:\D?(?P<minute>[0-5]\d)(?:\D?\d\d)?)?\D*$"
 )
+
+
+class _Grid(NamedTuple):
+    """The layer that tables refer to by id, its distinct places, and each row's index into those."""
+
+    table: pd.DataFrame
+    places: gpd.GeoDataFrame
+    rows: np.ndarray
 
 
 def read_activity(source: Source, city: City, options: ReadOptions = DEFAULTS) -> Activity:
@@ -75,28 +84,25 @@ def read_activity(source: Source, city: City, options: ReadOptions = DEFAULTS) -
         if len(layers) > 1:
             names = listing(map(source_name, layers))
             raise InputError("{files} all have places but no times. Give one grid layer.", files=names)
-        grid = layers[0] if layers else None
-        cells = None
-        if grid is not None:
-            cells = own_places(grid, city, _options_for(grid, parts, options), maybe_grid=True)
+        grid = None
+        if layers:
+            places, rows = own_places(
+                layers[0], city, _options_for(layers[0], parts, options), maybe_grid=True
+            )
+            notes += rows_left_out(source_name(layers[0]), len(rows), {NO_PLACE: (rows < 0).sum()})
+            grid = _Grid(layers[0], places, rows)
         found = []
         for table, columns, own in tables:
-            found.append(_read(table, columns, city, own, grid, cells))
+            found.append(_read(table, columns, city, own, grid))
             progress.advance()
-        if grid is not None and cells is not None:
-            notes += rows_left_out(source_name(grid), len(grid), {NO_PLACE: (cells[1] < 0).sum()})
         activity = _joined(found, name)
         return replace(activity, notes=(*notes, *activity.notes))
 
 
 def _can_hold_activity(table: pd.DataFrame, options: ReadOptions) -> bool:
     """Whether a table has times in its columns or its name, or else is a grid layer."""
-    if any(options.column(role) in table for role in ROLES) or has_positions(table):
-        return True
-    try:
-        return find_activity_columns(table, DEFAULTS).timed or bool(named_day(table.attrs["stem"]))
-    except InputError:  # several series of hourly columns
-        return True
+    named = any(options.column(role) in table for role in ROLES)
+    return named or has_positions(table) or has_times(table) or bool(named_day(table.attrs["stem"]))
 
 
 def _without_total(table: pd.DataFrame, notes: list[Message]) -> pd.DataFrame:
@@ -113,14 +119,14 @@ def _stack_snapshots(parts: list[pd.DataFrame], source: Source) -> list[pd.DataF
     for part in parts:
         stem = part.attrs["stem"]
         clock, day = re.search(CLOCK_IN_NAME, stem), named_day(stem)
-        if clock and day and not find_activity_columns(part, DEFAULTS).timed:
+        if clock and day and not has_times(part):
             snapshots.append(part.assign(date=day, hour=f"{clock['hour']}:{clock['minute'] or '00'}"))
         else:
             others.append(part)
     if len(snapshots) < 2:
         return parts
     stacked = pd.concat(snapshots, ignore_index=True)
-    stacked.attrs = origin(source, "activity") | {"stem": ""}
+    stacked.attrs = snapshots[0].attrs | origin(source, "activity") | {"stem": ""}
     return [stacked, *others]
 
 
@@ -144,16 +150,11 @@ def _options_for(table: pd.DataFrame, parts: list[pd.DataFrame], options: ReadOp
 
 
 def _read(
-    table: pd.DataFrame,
-    columns: Columns,
-    city: City,
-    options: ReadOptions,
-    grid: pd.DataFrame | None,
-    cells: tuple[gpd.GeoDataFrame, np.ndarray] | None,
+    table: pd.DataFrame, columns: Columns, city: City, options: ReadOptions, grid: _Grid | None
 ) -> Activity:
-    if grid is not None and cells is not None:
-        column, key = join_columns(table, grid, columns.used, options)
-        places, place = cells[0], np.append(cells[1], -1)[match_ids(table[column], grid[key])]
+    if grid is not None:
+        column, key = join_columns(table, grid.table, columns.used, options)
+        places, place = grid.places, np.append(grid.rows, -1)[match_ids(table[column], grid.table[key])]
         spatial = [column]
     elif has_positions(table) and not options.column("place"):
         readings = bool(columns.hourly or columns.value)

@@ -19,16 +19,24 @@ GROUPED = r"-?[1-9]\d{0,2}(?:\.\d{3})+"
 
 
 def _values(cells: pd.Series) -> np.ndarray:
-    """Read cells as numbers. Other cells are gaps, and so are negative numbers, which often mean no data."""
+    """Read cells as numbers. Words and negative numbers, which often mean no data, are gaps."""
     values = numbers(_without_thousands_points(cells)).to_numpy()
+    gaps = text(cells[np.isnan(values)])
+    if len(amounts := gaps[gaps.str.fullmatch(r"\d[\d.,]* ?[^\d.,]+")]):
+        raise InputError(
+            "{file}: '{cell}' is not a plain number. Write the values in full, with no unit.",
+            file=source_name(cells),
+            cell=amounts.iloc[0][:40],
+        )
     return np.where(np.isfinite(values) & (values >= 0), values, np.nan)
 
 
 def _without_thousands_points(cells: pd.Series) -> pd.Series:
     """Read 2.265 as 2265 where all other cells are like it, or are whole numbers under 1,000.
 
-    A writer of decimals that leaves 810 bare would write 1.670 as 1.67, so a final zero proves that the
-    point marks thousands, and so does a second point. With no such proof the cells are refused.
+    A writer of decimals that leaves 810 bare would write 1.670 as 1.67, so there a final zero proves that
+    the point marks thousands. So does a second point. If bare numbers or a European file only suggest it,
+    the cells are refused.
     """
     if not pd.api.types.is_string_dtype(cells):
         return cells
@@ -36,17 +44,20 @@ def _without_thousands_points(cells: pd.Series) -> pd.Series:
     dotted = text(cells[pointed])
     if dotted.empty or not all(some.str.fullmatch(GROUPED).all() for some in (dotted.head(100), dotted)):
         return cells
-    others, twice = text(cells[~pointed]), (dotted.str.count(r"\.") > 1).any()
-    if others.str.contains(r"^\d{4}|,").any() or not (twice or others.str.fullmatch(r"[1-9]\d*").any()):
+    others = text(cells[~pointed])
+    if others.str.contains(r"^\d{4}|,").any():
         return cells
-    if not (twice or dotted.str.endswith("0").any()):
+    bare = others.str.fullmatch(r"[1-9]\d*").any()
+    if (dotted.str.count(r"\.") > 1).any() or (bare and dotted.str.endswith("0").any()):
+        return cells.str.replace(".", "")
+    if bare or cells.attrs.get("european"):
         raise InputError(
             "{file}: '{cell}' may have a decimal point or a thousands separator. "
-            "Save the numbers with no separator, or all with the same number of decimals.",
+            "Save the numbers with no thousands separator, or with two or four decimals.",
             file=source_name(cells),
             cell=dotted.iloc[0],
         )
-    return cells.str.replace(".", "")
+    return cells
 
 
 def wide_records(

@@ -1,18 +1,22 @@
 """Unpacking zip and gzip files within the limits."""
 
+import bz2
 import gzip
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from urbanzones import limits
 from urbanzones.io.formats.checks import CUT, check_file_count
 from urbanzones.io.formats.encoding import encoding_of
 from urbanzones.messages import Message
+
+OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 
 
 @dataclass
@@ -36,15 +40,21 @@ class Unpacker:
         self.count(path, sum(member.file_size for member in members))
         return members
 
+    def blocks(self, path: Path) -> Iterator[bytes]:
+        """Read a file that may be compressed with gzip or bzip2."""
+        with OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+            while block := file.read(2**24):
+                self.count(path, len(block))
+                yield block
+
     @contextmanager
     def unpacked(self, path: Path) -> Iterator[Path]:
         """Yield a temporary folder with the archive's contents."""
         with TemporaryDirectory() as temporary:
             (folder := Path(temporary, path.stem.strip(".") or "archive")).mkdir()
-            if path.suffix.lower() == ".gz":
-                with gzip.open(path) as packed, (folder / folder.name).open("wb") as plain:
-                    while block := packed.read(2**24):
-                        self.count(path, plain.write(block))
+            if path.suffix.lower() in OPENERS:
+                with (folder / folder.name).open("wb") as plain:
+                    plain.writelines(self.blocks(path))
             else:
                 self.unzip(path, folder)
             if path.suffix.lower() == ".kmz":
@@ -56,14 +66,12 @@ class Unpacker:
         self.files += len(members)
         check_file_count(self.files, path)
         # Names without the UTF-8 flag are in the code page of the machine that packed them.
-        legacy = "\n".join(member.filename for member in members if not member.flag_bits & 0x800).encode(
-            "cp437"
-        )
-        codec = None
-        with suppress(UnicodeError):
-            legacy.decode(self.encoding or "ascii")
-            codec = self.encoding or "ascii"
-        with zipfile.ZipFile(path, metadata_encoding=codec or encoding_of(legacy, sure=False)) as archive:
+        legacy = b"\n".join(m.filename.encode("cp437") for m in members if not m.flag_bits & 0x800)
+        try:
+            legacy.decode(codec := self.encoding or "ascii")
+        except UnicodeError:
+            codec = encoding_of(legacy, sure=False)
+        with zipfile.ZipFile(path, metadata_encoding=codec) as archive:
             archive.extractall(folder)
 
 

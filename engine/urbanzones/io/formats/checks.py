@@ -8,13 +8,7 @@ from urbanzones import limits
 from urbanzones.errors import InputError
 from urbanzones.messages import Message, Setting, Text
 
-ARROW = {
-    ".parquet": "parquet",
-    ".geoparquet": "parquet",
-    ".pq": "parquet",
-    ".feather": "ipc",
-    ".arrow": "ipc",
-}
+ARROW = (".parquet", ".geoparquet", ".pq", ".feather", ".arrow")
 CUT = Message("Cut it to the study area.")
 TOO_MANY = Message("Give a {boundary}, or cut the file to the study area.", boundary=Setting("boundary"))
 

@@ -1,7 +1,7 @@
 """Choosing, among the files of a folder, the sheets of a workbook or the layers of a database."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import geopandas as gpd
@@ -28,6 +28,8 @@ NAMES = {
     "activity": "activity",
 }
 CATEGORY_WORDS = r"(?i)categ|type|class|group|level|tag|类|類"
+NO_ROWS, NO_CATEGORIES = Message("no rows"), Message("no categories")
+OTHER_COLUMNS = Message("other columns than the main table")
 ANOTHER_LAYER = Message("named as another layer")
 
 Fits = Callable[[pd.DataFrame], bool]
@@ -39,6 +41,10 @@ class Part:
 
     name: str
     table: pd.DataFrame
+
+    @property
+    def has_rows(self) -> bool:
+        return bool(len(self.table) or self.table.attrs.get("outside"))
 
 
 def named_role(name: str) -> str | None:
@@ -83,53 +89,43 @@ def choose_layers(
     return found
 
 
-def choose_parts(
-    parts: list[Part], role: str, fits: Fits, *, sheets: bool = False
-) -> Iterator[tuple[Part, Message | None]]:
-    """Yield each part with the reason to leave it out, or with None. No rule leaves out all that remain."""
+def choose_parts(parts: list[Part], role: str, fits: Fits, *, sheets: bool = False) -> dict[Part, Message]:
+    """Return the parts to leave out, each with its reason. No rule leaves out all that remain."""
+    left, reasons = list(parts), {}
 
-    def like_largest(among: list[Part]) -> Callable[[Part], bool]:
-        largest = max(among, key=lambda part: part.table.size, default=None)
-        return lambda part: largest is not None and alike(part.table.columns, largest.table.columns)
+    def keep(kept: list[Part], reason: Message) -> None:
+        if kept:
+            reasons.update({part: reason for part in left if part not in kept})
+            left[:] = kept
 
-    def narrow(keep: Callable[[Part], bool], reason: Message) -> bool:
-        kept = [part for part in left() if keep(part)]
-        reasons.update({part: reason for part in left() if kept and part not in kept})
-        return bool(kept)
+    if len(parts) < 2:
+        return {}
+    keep([part for part in left if part.has_rows], NO_ROWS)
+    if fitting := [part for part in left if fits(part.table)]:
+        keep(fitting, Message("no coordinates") if role in SHAPES and role != "labels" else OTHER_COLUMNS)
+    else:
+        keep(_like_largest(left), OTHER_COLUMNS)
+    if sheets:
+        like = _like_largest([part for part in left if not has_positions(part.table)])
+        keep([part for part in left if part in like or has_positions(part.table)], OTHER_COLUMNS)
+    if sheets and role == "pois":  # a sheet of district centres has coordinates too
+        keep([part for part in left if re.search(CATEGORY_WORDS, " ".join(part.table))], NO_CATEGORIES)
+    if role in SHAPES:
+        keep([part for part in left if named_role(part.table.attrs["stem"]) in (role, None)], ANOTHER_LAYER)
+        shaped = [part for part in left if _has_shape(part.table, SHAPES[role])]
+        if role == "pois":  # areas with the columns of the points are POIs too
+            areas = [part for part in left if _has_shape(part.table, "Polygon")]
+            shaped += [area for area in areas if any(alike(area.table, part.table) for part in shaped)]
+        keep([part for part in left if part in shaped], Message("another type of geometry"))
+    return reasons
 
-    def left() -> list[Part]:
-        return [part for part in parts if part not in reasons]
 
-    reasons: dict[Part, Message] = {}
-    other_columns = Message("other columns than the main table")
-    if len(parts) > 1:
-        narrow(lambda part: bool(len(part.table) or part.table.attrs.get("outside")), Message("no rows"))
-        lacking = Message("no coordinates") if role in SHAPES and role != "labels" else other_columns
-        if not narrow(lambda part: fits(part.table), lacking):
-            narrow(like_largest(left()), other_columns)
-        if sheets:
-            unplaced = [part for part in left() if not has_positions(part.table)]
-            like = like_largest(unplaced)
-            narrow(lambda part: part not in unplaced or like(part), other_columns)
-        if sheets and role == "pois":  # a sheet of district centres has coordinates too
-            narrow(
-                lambda part: bool(re.search(CATEGORY_WORDS, " ".join(part.table))), Message("no categories")
-            )
-        if role in SHAPES:
-            narrow(lambda part: named_role(part.table.attrs["stem"]) in (role, None), ANOTHER_LAYER)
-            shaped = [part.table for part in left() if _has_shape(part.table, SHAPES[role])]
-            narrow(lambda part: _suits(part.table, role, shaped), Message("another type of geometry"))
-    return ((part, reasons.get(part)) for part in parts)
+def _like_largest(parts: list[Part]) -> list[Part]:
+    largest = max(parts, key=lambda part: part.table.size, default=None)
+    return [part for part in parts if largest and alike(part.table, largest.table)]
 
 
 def _has_shape(table: pd.DataFrame, shape: str) -> bool:
     if not isinstance(table, gpd.GeoDataFrame):
         return True
     return table.empty or bool(table.geom_type.str.contains(shape).any())
-
-
-def _suits(table: pd.DataFrame, role: str, shaped: list[pd.DataFrame]) -> bool:
-    """Whether a table has the role's geometry type. Areas with the columns of the POIs are POIs too."""
-    return any(table is other for other in shaped) or (
-        role == "pois" and _has_shape(table, "Polygon") and any(alike(table, other) for other in shaped)
-    )

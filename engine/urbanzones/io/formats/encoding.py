@@ -14,6 +14,8 @@ def encoding_of(data: bytes, *, sure: bool = True) -> str:
 
     # ASCII lines say nothing about the encoding, and many of them would hide one Chinese header.
     lines = b"".join(line for line in io.BytesIO(data) if not line.isascii()) or data[:1000]
+    if b"\0" in data[:100]:  # UTF-16, which cannot be cut into lines by its bytes
+        lines = data[:100_000]
     found = chardet.detect(lines, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(lines) + 1)
     # Latin text with a few accents scores low too, but its bytes above 127 mostly stand alone.
     runs = re.findall(rb"[\x80-\xff]+", lines[:100_000])

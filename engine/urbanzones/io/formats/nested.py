@@ -19,7 +19,10 @@ from urbanzones.messages import Message
 GEOJSON_TYPES = ("FeatureCollection", "Feature", "Polygon", "MultiPolygon")
 QUOTED_NUMBER = re.compile(r'"(-?\d[\d.]*)"')
 SPACE = re.compile(r"[\s\x1e]*")
-RECORD = r"""\{\s*["'].*\}$"""
+# A record's key as JSON, Python and DuckDB write it, or as Athena does, in {primary=cafe}.
+KEY = r"""(?:"\w+":|'\w+':|\w+=)"""
+FIELD = re.compile(rf"({KEY})\s*(.*?)(?=,\s*{KEY}|\}}|$)")
+NUMPY_ARRAY = re.compile(r"array\((\[[^]]*\]),\s+dtype=object\)")
 RECORD_COLUMNS = {"location", "detail_info", "ad_info", "names", "categories", "taxonomy"}
 LONGEST_RECORD = 100_000  # characters; a round number that bounds the time to parse one cell
 
@@ -77,7 +80,13 @@ def _unlinked(content: str) -> str:
 
 
 def _records(document: dict[str, Any]) -> list[Any]:
-    """Return the list of records in a reply. A document with a name or a position is itself a record."""
+    """Return the records in a reply, or in a table that pandas saved by its columns or by its index.
+
+    A document with a name or a position is itself a record.
+    """
+    if len(document) > 1 and all(isinstance(value, dict) for value in document.values()):
+        table = pd.DataFrame(document)
+        return (table if table.index.str.isdecimal().all() else table.T).to_dict("records")
     lists = [
         value
         for value in document.values()
@@ -120,27 +129,33 @@ def flatten(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _joined(cell: object) -> object:
-    return "|".join(map(str, cell)) if isinstance(cell, list | tuple | np.ndarray) else cell
+    """Join a list. Of records, such as Foursquare's and Yelp's categories, only the names are kept."""
+    if not isinstance(cell, list | tuple | np.ndarray):
+        return cell
+    names = (item.get("name", item.get("title", item)) if isinstance(item, dict) else item for item in cell)
+    return "|".join(map(str, names))
 
 
 def with_records(table: pd.DataFrame) -> pd.DataFrame:
     """Parse the cells in which a provider's nested record was saved as text."""
-    for name in RECORD_COLUMNS & set(table.columns):
-        if (
-            pd.api.types.is_string_dtype(table[name])
-            and text(sample(table[name], 50)).str.match(RECORD).mean() > 0.5
-        ):
+    for name in RECORD_COLUMNS & set(table.select_dtypes(["str", "object"])):
+        some = sample(table[name], 50)
+        if set(map(type, some)) == {str} and some.str.match(rf"\[?\{{\s*{KEY}").mean() > 0.5:
             table = table.assign(**{name: table[name].astype(object).map(_record)})
     return table
 
 
 def _record(cell: object) -> object:
-    """Parse a record that is written as JSON or as a Python literal."""
-    if isinstance(cell, str) and len(cell) < LONGEST_RECORD:
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError):
-                return parse(cell)
-    return None
+    """Parse a record. One without quotes, such as DuckDB's {'primary': cafe}, is split at its keys."""
+    if not isinstance(cell, str) or len(cell) > LONGEST_RECORD:
+        return None
+    cell = NUMPY_ARRAY.sub(r"\1", cell)
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError):
+            return parse(cell)
+    fields = reversed(FIELD.findall(cell))  # the first of two equal keys counts
+    record = {key.strip("\"':="): re.sub(r"^'(.*)'$", r"\1", value) for key, value in fields}
+    return [record] if cell.startswith("[") else record
 
 
 def with_other_tags(table: pd.DataFrame, keys: tuple[str, ...]) -> pd.DataFrame:
@@ -148,6 +163,5 @@ def with_other_tags(table: pd.DataFrame, keys: tuple[str, ...]) -> pd.DataFrame:
     if "other_tags" not in table:
         return table
     tags = text(table["other_tags"])
-    return table.assign(
-        **{key: tags.str.extract(f'"{key}"=>"([^"]*)"')[0] for key in keys if key not in table}
-    )
+    missing = [key for key in keys if key not in table]
+    return table.assign(**{key: tags.str.extract(f'"{key}"=>"([^"]*)"')[0] for key in missing})

@@ -14,7 +14,7 @@ import shapely
 from pyproj import CRS
 
 from urbanzones.io.columns import words
-from urbanzones.io.formats.checks import ARROW, TOO_MANY, check_rows
+from urbanzones.io.formats.checks import TOO_MANY, check_rows
 from urbanzones.io.georeference.crs import WGS84, loose_bounds_in
 from urbanzones.progress import checkpoint
 
@@ -23,7 +23,8 @@ LARGE = 100_000  # a file with more rows is read only near the study area; a rou
 
 def read_parquet(path: Path, name: str, area: gpd.GeoSeries | None, head: int | None) -> pd.DataFrame:
     """Read in batches, and keep only the rows near `area`. `attrs["outside"]` counts the others."""
-    dataset = pyarrow.dataset.dataset(path, format=(kind := ARROW[path.suffix.lower()]))
+    kind = "ipc" if path.suffix.lower() in (".feather", ".arrow") else "parquet"
+    dataset = pyarrow.dataset.dataset(path, format=kind)
     geo = json.loads((dataset.schema.metadata or {}).get(b"geo", "{}"))
     column = geo.get("primary_column")
     about = geo["columns"][column] if column else {}
@@ -39,9 +40,10 @@ def read_parquet(path: Path, name: str, area: gpd.GeoSeries | None, head: int | 
         check_rows(total, name, TOO_MANY)
 
     tables, shapes, rows = [_flat(dataset.schema.empty_table())], [np.empty(0, object)], 0
-    for batch in (
+    batches = (
         dataset.head(head).to_batches() if head else dataset.to_batches(filter=within, batch_readahead=2)
-    ):
+    )
+    for batch in batches:
         checkpoint()
         table = _flat(pa.Table.from_batches([batch]))
         if column:
@@ -87,7 +89,6 @@ def _flat(table: pa.Table) -> pa.Table:
         elif getattr(values.type, "value_type", None) in (pa.string(), pa.large_string()):
             columns[name] = pc.binary_join(values.cast(pa.list_(pa.string())), "|")
         elif name == "road_flags":
-            columns[name] = pa.array(
-                [json.dumps(rules) if rules else None for rules in values.to_pylist()], pa.string()
-            )
+            written = [json.dumps(rules) if rules else None for rules in values.to_pylist()]
+            columns[name] = pa.array(written, pa.string())
     return pa.table(columns)

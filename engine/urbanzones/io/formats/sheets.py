@@ -24,11 +24,16 @@ from urbanzones.progress import checkpoint
 
 HEAD_ROWS = 60  # the rows that are searched for the separator and the header; a rule of thumb
 SEPARATORS = ",;\t|"
+CLEAR_DECIMAL = re.compile(r"-?\d+([.,])(\d\d?|\d{4,})")  # this mark cannot separate thousands
 NUMERIC = re.compile(r"[-+]?\d[\d.,:/ T-]*")
 
 
 def read_delimited(content: str, name: str) -> pd.DataFrame:
-    """Read all cells as text. `attrs["ragged"]` lists the rows that have more cells than the header."""
+    """Read all cells as text.
+
+    `attrs["ragged"]` lists the rows that have more cells than the header, and `attrs["european"]` says
+    whether the file looks as if it was saved where the comma marks decimals.
+    """
     check_rows(content.count("\n"), name)
     content = content.replace("\0", "")
     lines = [line for line in content[:200_000].splitlines() if line.strip()][:HEAD_ROWS]
@@ -48,7 +53,12 @@ def read_delimited(content: str, name: str) -> pd.DataFrame:
     grid = _cells(content, separator, width)
     if '"' in content and len(grid) < content.count("\n"):
         _check_quotes(grid, name, separator, width)
-    return _under_header(grid, name, delimited=True)
+    if any('="' in line for line in lines):  # ="050100" keeps Excel from dropping the zero
+        grid = grid.apply(lambda cells: cells.str.replace(r'^="(.*)"$', r"\1", regex=True))
+    table = _under_header(grid, name, delimited=True)
+    marks = {number[1] for row in rows for cell in row if (number := CLEAR_DECIMAL.fullmatch(cell))}
+    table.attrs["european"] = "," in marks or (separator == ";" and not marks)
+    return table
 
 
 def _split(line: str, separator: str, *, skipinitialspace: bool = False) -> list[str]:
@@ -91,15 +101,13 @@ def _check_quotes(grid: pd.DataFrame, name: str, separator: str, width: int) -> 
     """Refuse a cell that holds whole rows, which happens when a quote is not closed."""
     for column in grid:
         broken = grid[column][grid[column].str.contains("\n", regex=False)]
-        swallowed = broken[
-            broken.str.count(re.escape(separator)) >= broken.str.count("\n") * max(width - 1, 1)
-        ]
-        if len(swallowed):
-            start = swallowed.iloc[0].splitlines()[0][:40]
+        broken = broken[~broken.str.fullmatch(r"(?s)\[.*\]|\{.*\}")]  # NumPy and JSON wrap long lists
+        rows = broken.str.count(re.escape(separator)) / max(width - 1, 1)
+        if len(swallowed := broken[rows >= broken.str.count("\n")]):
             raise InputError(
                 "{file}: a quote before '{text}' is not closed in its row. Remove or close it.",
                 file=name,
-                text=start,
+                text=swallowed.iloc[0].splitlines()[0][:40],
             )
 
 
@@ -132,28 +140,38 @@ def _under_header(grid: pd.DataFrame, name: str, *, delimited: bool) -> pd.DataF
     if grid.empty:
         return pd.DataFrame()
     head = grid.head(HEAD_ROWS).fillna("").to_numpy().tolist()
-    top, repeats = _header_row(head), 0
-    if any(re.fullmatch(r"-?\d+[.,]\d{3,}", cell) for cell in head[top]):
+    top = _header_row(head)
+    if any(re.fullmatch(r"-?\d+[.,]\d{3,}", cell) for cell in head[top]):  # a coordinate, so no header
         header, body = [""] * len(head[top]), grid.iloc[top:]
     else:
         header, body = head[top], grid.iloc[top + 1 :]
-        first, *_ = named = [i for i, cell in enumerate(header) if cell] or [0]
-        suspects = body[body.iloc[:, first] == grid.iloc[top, first]].iloc[:, named]
-        body = body.drop(suspects.index[(suspects == grid.iloc[top, named]).all(axis=1)])
-        repeats = len(grid) - top - 1 - len(body)
-    table = body.set_axis([cell or f"column{i + 1}" for i, cell in enumerate(header)], axis=1)
-    table = table.reset_index(drop=True)
+    repeats = _repeats_of(header, body, name)
+    table = body.drop(repeats).reset_index(drop=True)
+    table.columns = [cell or f"column{i + 1}" for i, cell in enumerate(header)]
 
     filled = table.notna().to_numpy()
-    width = max((i + 1 for i, cell in enumerate(header) if cell), default=len(header))
-    if not delimited:
-        width = len(header)
+    width = max((i + 1 for i, cell in enumerate(header) if cell or not delimited), default=len(header))
     table = table.iloc[:, [i for i in range(width) if header[i] or filled[:, i].any()]]
     if len(ragged := filled[:, width:].any(axis=1).nonzero()[0]):
         table.attrs["ragged"] = ragged
-    skipped = {Message("above the header"): top, Message("the header again"): repeats}
-    add_notes(table, rows_left_out(name, len(table) + top + repeats, skipped))
+    skipped = {Message("above the header"): top, Message("the header again"): len(repeats)}
+    add_notes(table, rows_left_out(name, len(body) + top, skipped))
     return table
+
+
+def _repeats_of(header: list[str], body: pd.DataFrame, name: str) -> pd.Index:
+    """Find where the header comes again, as in files that were joined. Another order is refused."""
+    named = [i for i, cell in enumerate(header) if cell] or [0]
+    names = [header[i] for i in named]
+    suspects = body[body.iloc[:, named[0]].isin(names)].iloc[:, named]
+    repeats = suspects[suspects.isin(names).all(axis=1)]
+    same = (repeats == names).all(axis=1)
+    if any(set(row) == set(names) for row in repeats[~same].to_numpy()):
+        raise InputError(
+            "{file} repeats its header with the columns in another order. Give each table as its own file.",
+            file=name,
+        )
+    return repeats.index[same]
 
 
 def _header_row(rows: Sequence[Sequence[str]]) -> int:

@@ -18,9 +18,9 @@ import shapely
 from urbanzones.errors import InputError
 from urbanzones.io.columns import listing, name_of, source_name
 from urbanzones.io.formats import gdal, nested, parquet, sheets
-from urbanzones.io.formats.archives import Unpacker
+from urbanzones.io.formats.archives import OPENERS, Unpacker
 from urbanzones.io.formats.checks import ARROW, check_file, check_file_count, check_rows, reading
-from urbanzones.io.formats.choosing import ANOTHER_LAYER, Fits, Part, choose_parts
+from urbanzones.io.formats.choosing import ANOTHER_LAYER, NO_ROWS, Fits, Part, choose_parts
 from urbanzones.io.formats.encoding import decode
 from urbanzones.io.formats.links import linking_error
 from urbanzones.io.formats.notes import add_notes, notes_of
@@ -39,6 +39,8 @@ EXTRACTS = (".pbf", ".osm", ".osm.gz", ".osm.bz2")
 # A small file of these kinds may be a folder's documentation, so a fault in it does not stop the reading.
 DOCUMENTS = (".txt", ".xml", ".json")
 LONGEST_DOCUMENT = 100_000  # bytes; a round number
+ZIP_START, XLS_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+READERS_ATTRS = ("ragged", "european", "outside", "notes")
 POSITION_ROLES = ("lon", "lat", "location", "latlon")
 NOT_A_TABLE = Message("not a table or a layer")
 
@@ -146,9 +148,8 @@ def read_parts(
             "{file} holds no table or layer. Give a CSV, Excel or GIS file that holds the data itself.",
             file=name,
         )
-    empty = [part for part in parts if not len(part.table) and not part.table.attrs.get("outside")]
-    reader.left_out += [(part.name, Message("no rows")) for part in empty]
-    if not (tables := [part.table for part in parts if part not in empty]):
+    reader.left_out += [(part.name, NO_ROWS) for part in parts if not part.has_rows]
+    if not (tables := [part.table for part in parts if part.has_rows]):
         raise InputError("{file} has no rows. Export it again, with its data.", file=name)
     check_rows(sum(map(len, tables)), name)
     add_notes(tables[0], reader.notes(name))
@@ -163,11 +164,8 @@ def database_layers(path: Path) -> dict[str, str]:
                 members = [folder] if gdal.is_geodatabase(folder) else list(_members(folder))
                 found = [database_layers(member) for member in members if member.suffix.lower() != ".zip"]
                 return max(found, key=len, default={})
-        return gdal.list_layers(path) if gdal.is_geodatabase(path) or _is_sqlite(path) else {}
-
-
-def _is_sqlite(path: Path) -> bool:
-    return path.is_file() and _is_known(path) and _start(path).startswith(b"SQLite format 3")
+        is_sqlite = _kind(path) == "layers" and path.is_file() and _start(path).startswith(b"SQLite format 3")
+        return gdal.list_layers(path) if is_sqlite or gdal.is_geodatabase(path) else {}
 
 
 @dataclass
@@ -193,9 +191,9 @@ class _Reader:
             )
 
     def chosen(self, parts: list[Part], *, sheets: bool = False) -> list[Part]:
-        verdicts = list(choose_parts(parts, self.role, self.fits, sheets=sheets))
-        self.left_out += [(part.name, reason) for part, reason in verdicts if reason]
-        return [part for part, reason in verdicts if not reason]
+        reasons = choose_parts(parts, self.role, self.fits, sheets=sheets)
+        self.left_out += [(part.name, reason) for part, reason in reasons.items()]
+        return [part for part in parts if part not in reasons]
 
     def parts(self, source: Source) -> list[Part]:
         if isinstance(source, gpd.GeoSeries | shapely.Geometry):
@@ -229,7 +227,7 @@ class _Reader:
         parts, errors = [], []
         for path in geofabrik or paths:
             try:
-                found = self.file(path) if path.is_dir() or (_is_known(path) and path.stat().st_size) else []
+                found = self.file(path) if _kind(path) else []
             except InputError as error:
                 if path.suffix.lower() not in DOCUMENTS or path.stat().st_size > LONGEST_DOCUMENT:
                     raise
@@ -245,34 +243,32 @@ class _Reader:
     def file(self, path: Path) -> list[Part]:
         if not path.is_dir():
             check_file(path)
-        suffix, start = path.suffix.lower(), b"" if path.is_dir() else _start(path)
-        if path.is_file() and not _is_known(path):
-            raise linking_error(path.name)
         with reading(path.name):
-            if suffix in (".zip", ".gz") or (start.startswith(b"PK\x03\x04") and suffix not in WORKBOOKS):
+            if (kind := _kind(path)) == "archive":
                 with self.unpacker.unpacked(path) as folder:
                     return self.parts(folder)
-            tables = self.tables(path, start)
-            parts = []
+            tables, parts = self.tables(path, kind), []
             for title, table in tables.items():
-                own = {key: table.attrs[key] for key in ("ragged", "outside", "notes") if key in table.attrs}
                 name, stem = (f"{title} in {path.name}", title) if len(tables) > 1 else (path.name, path.stem)
+                stem = re.sub(r" \(#\d+\)$", "", stem)  # GDAL numbers the KML folders that share a name
+                own = {key: table.attrs[key] for key in READERS_ATTRS if key in table.attrs}
                 parts.append(Part(name, _tidy(table, origin(path, self.role) | own | {"stem": stem})))
-            if suffix in (*WORKBOOKS, *JSON, ".kml"):
-                return self.chosen(parts, sheets=suffix in WORKBOOKS)
-            return parts
+            if kind == "layers" and path.suffix.lower() != ".kml":  # these were chosen before they were read
+                return parts
+            return self.chosen(parts, sheets=kind == "workbook")
 
-    def tables(self, path: Path, start: bytes) -> Mapping[str, pd.DataFrame]:
+    def tables(self, path: Path, kind: str | None) -> Mapping[str, pd.DataFrame]:
         """Read the sheets or layers of one file."""
-        name, suffix = path.name, path.suffix.lower()
-        if suffix in WORKBOOKS:
+        name, is_text = path.name, kind == "text"
+        if kind is None:
+            raise linking_error(name)
+        if kind == "workbook":
             if zipfile.is_zipfile(path):
                 self.unpacker.check(path)
             return sheets.read_workbook(path, name, self.head)
-        if suffix in ARROW:
+        if kind == "arrow":
             return {"": parquet.read_parquet(path, name, self.area, self.head)}
-        is_text = suffix in TEXT and not start.lstrip().lower().startswith(b"!table")  # MapInfo has .tab too
-        if not (is_text or suffix in JSON or re.match(rb"(\xef\xbb\xbf)?[\s\x1e]*\{", start)):
+        if kind == "layers":
             return gdal.read_layers(path, self.role, self.options, self.head)
         content, notes = decode(_lines(path, self.head if is_text else None), name, self.options.encoding)
         tables = {"": sheets.read_delimited(content, name)} if is_text else nested.read_json(content, name)
@@ -281,16 +277,25 @@ class _Reader:
         return tables
 
 
-def _is_known(path: Path) -> bool:
-    return path.suffix.lower() in {
-        *TEXT,
-        *WORKBOOKS,
-        *ARROW,
-        *JSON,
-        *gdal.suffixes(),
-        ".zip",
-        ".gz",
-    } and not is_extract(path)
+def _kind(path: Path) -> str | None:
+    """Choose the reader of a file, if there is one. Its first bytes correct a wrong suffix."""
+    suffix = path.suffix.lower()
+    if not path.is_file():
+        return "layers" if gdal.is_geodatabase(path) else None
+    known = {*TEXT, *WORKBOOKS, *ARROW, *JSON, *OPENERS, ".zip", *gdal.suffixes()}
+    if suffix not in known or is_extract(path) or not (start := _start(path)):
+        return None
+    if suffix in TEXT or suffix == ".xls":  # many sites name a text file .xls
+        if start.startswith((ZIP_START, XLS_START)):
+            return "workbook"
+        return "layers" if start.lstrip().lower().startswith(b"!table") else "text"  # MapInfo has .tab too
+    if suffix in WORKBOOKS:
+        return "workbook"
+    if suffix in (".zip", *OPENERS) or start.startswith(ZIP_START):
+        return "archive"
+    if suffix in JSON or re.match(rb"(\xef\xbb\xbf)?[\s\x1e]*\{", start):
+        return "json"
+    return "arrow" if suffix in ARROW else "layers"
 
 
 def _members(folder: Path) -> Iterator[Path]:

@@ -39,6 +39,7 @@ FIELDS = {
 }
 BATCH = 10_000  # objects between two reports of progress; a round number
 GIVE_BOUNDARY = Message("Give a {boundary}.", boundary=Setting("boundary"))
+GIVE_WHOLE = Message("Give a whole extract of the city, with its tags.")
 NO_OUTLINE = Message("no closed outline")
 MOSTLY_WHOLE = 0.1  # with a larger share of broken ways, a PBF file is taken to be irregular; a round number
 
@@ -53,9 +54,8 @@ class _Layer:
     shapes: list[np.ndarray] = field(default_factory=list)
 
     def flush(self) -> None:
-        shapes = shapely.from_wkb(
-            np.array([bytes.fromhex(row[0]) for row in self.pending], object), on_invalid="ignore"
-        )
+        wkb = np.array([bytes.fromhex(row[0]) for row in self.pending], object)
+        shapes = shapely.from_wkb(wkb, on_invalid="ignore")
         keep = ~shapely.is_missing(shapes)
         if self.box is not None:
             keep &= shapely.intersects(self.box, shapely.envelope(shapes))
@@ -117,9 +117,8 @@ def read_extract(path: str | Path, *, boundary: gpd.GeoSeries | shapely.Geometry
     pois, dropped = _pois(scan.frame("pois"), path, area)
     roads, notes = scan.roads(path)
     if area is None:
-        notes += rows_left_out(
-            Message("The POIs of {city}", city=path.name), len(pois) + dropped.total(), dropped
-        )
+        name = Message("The POIs of {city}", city=path.name)
+        notes += rows_left_out(name, len(pois) + dropped.total(), dropped)
     crs, xy = pois.crs, coordinates(pois)
     outline = footprint(xy) if area is None else area.to_crs(crs).union_all()
     frame = shapely.box(*outline.buffer(MARGIN / 4).bounds)
@@ -162,14 +161,12 @@ def _pois(
     if area is not None:
         points = points[shapely.intersects_xy(area.to_crs(WGS84).union_all(), *coordinates(points).T)]
     if points.empty and area is None:
-        raise InputError(
-            "{file} holds no POIs. Give a whole extract of the city, with its tags.", file=path.name
-        )
+        raise InputError("{file} holds no POIs. {remedy}", file=path.name, remedy=GIVE_WHOLE)
     if points.empty:
         raise InputError(
-            "{file} holds no POIs inside the study area, so the layers may not overlap. "
-            "Give a whole extract of the city, with its tags.",
+            "{file} holds no POIs inside the study area, so the layers may not overlap. {remedy}",
             file=path.name,
+            remedy=GIVE_WHOLE,
         )
     dropped = Counter({OUTSIDE: len(found) - len(points)})
     points = points.to_crs(metric_crs(points))
@@ -250,16 +247,17 @@ def _gather(item: Any, scan: _Scan, factory: Any) -> None:
             layers["coast"].pending += [(line,) for line in _lines(item, scan, factory)]
         else:
             scan.areas += 1
-        return
-    if item.is_relation():
+    elif item.is_relation():
         scan.areas += 1
-        return
-    if item.is_node():
+    elif item.is_node():
         if item.location.valid() and (category := poi_category(tags)):
             layers["pois"].pending.append((factory.create_point(item), category, tags.get("name")))
-        return
-    if not item.num_rings()[0]:
-        return
+    elif item.num_rings()[0]:
+        _gather_area(item, scan, factory)
+
+
+def _gather_area(item: Any, scan: _Scan, factory: Any) -> None:
+    tags, layers = item.tags, scan.layers
     shape = factory.create_multipolygon(item)
     scan.built_areas += not (item.from_way() and ("highway" in tags or tags.get("natural") == "coastline"))
     if category := poi_category(tags):

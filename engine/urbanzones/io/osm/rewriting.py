@@ -4,8 +4,6 @@ Overpass may write nodes after ways, or positions inside ways (`out geom`) or as
 JOSM gives new objects negative ids, and keeps deleted ones.
 """
 
-import bz2
-import gzip
 import io
 import re
 from collections.abc import Iterator
@@ -34,7 +32,7 @@ def rewritten(path: Path, folder: Path) -> Path:
         with osmium.SimpleWriter(as_xml) as writer:
             osmium.apply(str(path), writer)
         path = folder / "plain.osm"
-    objects, content = osmium.MergeInputReader(), _unpacked(path)
+    objects, content = osmium.MergeInputReader(), b"".join(Unpacker().blocks(path))
     if IRREGULAR.search(content):
         with osmium.SimpleWriter(unsorted := folder / "unsorted.osm.pbf") as writer:
             for item in _regular_objects(content):
@@ -45,15 +43,6 @@ def rewritten(path: Path, folder: Path) -> Path:
     with osmium.SimpleWriter(ordered := folder / "ordered.osm.pbf") as writer:
         objects.apply(writer)
     return ordered
-
-
-def _unpacked(path: Path) -> bytes:
-    opener: Any = {".gz": gzip.open, ".bz2": bz2.open}.get(path.suffix.lower(), open)
-    content, limit = io.BytesIO(), Unpacker()
-    with opener(path, "rb") as file:
-        while block := file.read(2**24):
-            limit.count(path, content.write(block))
-    return content.getvalue()
 
 
 def _regular_objects(content: bytes) -> Iterator[Any]:
@@ -76,11 +65,8 @@ def _regular_objects(content: bytes) -> Iterator[Any]:
             continue
         checkpoint()
         tags = {tag.attrib["k"]: tag.attrib["v"] for tag in element.iterfind("tag")}
-        fields: dict[str, Any] = {
-            "id": _positive(element.attrib["id"]),
-            "tags": tags,
-            "version": 2 if tags else 1,
-        }
+        osm_id = _positive(element.attrib["id"])
+        fields: dict[str, Any] = {"id": osm_id, "tags": tags, "version": 2 if tags else 1}
         centre = element.find("center")
         if element.get("action") == "delete":
             pass

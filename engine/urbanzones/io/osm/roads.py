@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from shapely.ops import substring
 
-from urbanzones.io.columns import find_column, text
+from urbanzones.io.columns import find_column, simplified, text
+from urbanzones.io.formats.nested import with_other_tags
 from urbanzones.io.georeference.shapes import single_lines
 from urbanzones.io.options import DEFAULTS, ReadOptions
 from urbanzones.io.osm.tags import NOT_ROADS, NOT_WALKABLE
@@ -32,7 +33,8 @@ CLASSES = {
     "footway": "人行|步行|行人",
     "railway": "铁路|地铁|轻轨",
 }
-NO = ("no", "f", "false", "0", "n", "否")
+NO = ("no", "f", "false", "0", "0.0", "n", "none", "否", "无", "無")
+OTHER_LINES = {"other_tags", "waterway", "railway"}  # beside these, a line with no `highway` is no road
 # One rule of Overture's `road_flags`, as JSON, Python or DuckDB write it, and the stretch that it covers.
 SEPARATING_RULE = re.compile(r"\{[^{}]*is_(?:bridge|tunnel)[^{}]*\}")
 BETWEEN = re.compile(r"between[^\[,}]*\[\s*([\d.e-]+)[\s,]+([\d.e-]+)")
@@ -42,10 +44,13 @@ def tidy_roads(
     table: gpd.GeoDataFrame, dropped: Counter[Message], options: ReadOptions = DEFAULTS
 ) -> gpd.GeoDataFrame:
     """Read the classes and flags of a line layer, and count the rows that are no roads in `dropped`."""
+    table = with_other_tags(table, ("highway", "foot", "bridge", "tunnel"))
     column = find_column(table, "road_class", CLASS_NAMES, options, affixes=False)
     # Chinese road sets often come as one file for each class: 高速.shp, 国道.shp.
     named = _road_class(table.attrs.get("stem", ""))
     default = named if named in CLASSES else "unknown"
+    if column == "highway" and OTHER_LINES & set(table.columns):
+        default = "no"
     cells = text(table[column]).fillna(default) if column else pd.Series(default, index=table.index)
     classes = cells.map({cell: _road_class(cell) for cell in cells.unique()}).astype("str")
     foot = _tag(table, "foot")
@@ -87,7 +92,7 @@ def _road_class(cell: str) -> str:
     """Translate a class to OpenStreetMap's. Of a list of classes, as osmnx writes, take the largest."""
     listed = [word.strip(" '\"").lower() for word in re.split(r"[|;,]", cell.strip("[]"))]
     for road_class, chinese in CLASSES.items():
-        if road_class in listed or re.search(chinese, cell):
+        if road_class in listed or re.search(chinese, simplified(cell)):
             return road_class
     return re.sub(r"^track_grade\d$", "track", min(listed))
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from urbanzones.errors import InputError
 from urbanzones.io.columns import (
+    affix,
     find_column,
     is_numeric,
     no_column,
@@ -54,7 +55,7 @@ LIKELY = (
 )  # fmt: skip
 ANY_LEVEL = DEFINITE + LIKELY
 CODES = ("typecode", "new_type", "类型编码", "分类编码", "类别编码", "类型代码", "分类代码", "类别代码")
-NOT_CATEGORIES = r"(osm|geom\w*|element|coord\w*|biz|object)type|坐标"
+NOT_CATEGORIES = r"(osm|geom\w*|element|coord\w*|biz|object) ?type|坐标"
 CODED = r"(\b(ids?|code)|代码|编码|编号)$"
 ELEMENTS = ("node", "way", "relation", "Feature", "Point")  # values of `type` that are no categories
 TAG_VALUE = r"[a-z][a-z_:;-]{2,}[0-9]?$"  # how OpenStreetMap writes the value of a key, such as fast_food
@@ -165,13 +166,13 @@ def _tag_columns(table: pd.DataFrame, fine: str | None) -> list[str]:
 
 def _rival(table: pd.DataFrame, fine: str, coarse: str | None) -> str | None:
     """Find a column that is as likely as `fine` to hold the categories, and sorts the rows another way."""
-    if find_column(table[[fine]], "", FINE + MIDDLE + COARSE) or _is_named(table, fine, DEFINITE + CODES):
+    if _is_named(fine, FINE + MIDDLE + COARSE, affixes=True) or _is_named(fine, DEFINITE + CODES):
         return None
     some = table.iloc[:: len(table) // 5000 + 1]
     if text(some[fine]).str.contains(LEVELS).mean() > 0.5:  # only categories come as a hierarchy
         return None
-    names, affixes = (LIKELY, False) if _is_named(table, fine, LIKELY) else (ANY_LEVEL, True)
-    taken = [fine, coarse, *_other_types(table), *_coded(table)]
+    names, affixes = (LIKELY, False) if _is_named(fine, LIKELY) else (ANY_LEVEL, True)
+    taken = [fine, coarse, *_headers(table, NOT_CATEGORIES), *_headers(table, CODED)]
     while other := find_column(some, "", names, check=_are_words, affixes=affixes, exclude=taken):
         pairs = pd.DataFrame({column: text(some[column]) for column in (fine, other)}).dropna()
         counts, combined = pairs.nunique(), len(pairs.drop_duplicates())
@@ -181,22 +182,19 @@ def _rival(table: pd.DataFrame, fine: str, coarse: str | None) -> str | None:
     return None
 
 
-def _is_named(table: pd.DataFrame, column: str, names: tuple[str, ...]) -> bool:
-    return find_column(table[[column]], "", names, affixes=False) is not None
+def _is_named(column: str, names: tuple[str, ...], *, affixes: bool = False) -> bool:
+    rests = {affix(column, name) for name in names} - {None}
+    return bool(rests) if affixes else "" in rests
 
 
-def _other_types(table: pd.DataFrame) -> list[str]:
-    return [column for column in table.columns if re.search(NOT_CATEGORIES, "".join(words(column)))]
-
-
-def _coded(table: pd.DataFrame) -> list[str]:
-    return [column for column in table.columns if re.search(CODED, " ".join(words(column)))]
+def _headers(table: pd.DataFrame, pattern: str) -> list[str]:
+    return [column for column in table.columns if re.search(pattern, " ".join(words(column)))]
 
 
 def _category_columns(table: pd.DataFrame, options: ReadOptions) -> tuple[str | None, str | None]:
     """Choose the finest column of categories, and the column of groups if there is another."""
     # A column of names is preferred to a column of ids, because the prior can read names.
-    other, coded = _other_types(table), _coded(table)
+    other, coded = _headers(table, NOT_CATEGORIES), _headers(table, CODED)
 
     def named(role: str, names: tuple[str, ...], *exclude: str | None, affixes: bool) -> str | None:
         check = None if names is CODES else _are_words
@@ -204,12 +202,13 @@ def _category_columns(table: pd.DataFrame, options: ReadOptions) -> tuple[str | 
         return find(exclude=[*other, *exclude, *coded]) or find(exclude=[*other, *exclude])
 
     coarse = named("group", COARSE, affixes=False) or named("group", COARSE[1:], affixes=True)
-    searches = [(FINE + MIDDLE, False), (FINE + MIDDLE, True), (ANY_LEVEL, False), (CODES, True)]
-    searches.append((ANY_LEVEL, True))
-    found = (named("category", names, coarse, affixes=affixes) for names, affixes in searches)
-    fine = next(filter(None, found), None)
     fine = (
-        fine or find_column(table, "category", ("category", "type", *FINE), options, affixes=False) or coarse
+        named("category", FINE + MIDDLE, coarse, affixes=True)
+        or named("category", ANY_LEVEL, coarse, affixes=False)
+        or named("category", CODES, coarse, affixes=True)
+        or named("category", ANY_LEVEL, coarse, affixes=True)
+        or find_column(table, "category", ("category", "type", *FINE), options, affixes=False)
+        or coarse
     )
     if coarse is None and fine and is_numeric(sample(table[fine])):  # numbered categories, numbered groups
         coarse = find_column(table, "group", COARSE, options, affixes=False)
@@ -218,7 +217,7 @@ def _category_columns(table: pd.DataFrame, options: ReadOptions) -> tuple[str | 
             return fine, "code"
         # `category` beside `subcategory`, or AMap's whole `type` beside its last level.
         above = named("group", MIDDLE + ANY_LEVEL, fine, affixes=False)
-        if above and find_column(table[[fine]], "", FINE + MIDDLE):
+        if above and _is_named(fine, FINE + MIDDLE, affixes=True):
             coarse = above
         elif above and not options.column("category"):
             return _nested(table, fine, above)

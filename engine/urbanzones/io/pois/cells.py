@@ -11,7 +11,7 @@ from urbanzones.messages import Message
 
 LEVELS = r"\s*[;；>:：]\s*"  # what separates the levels of a hierarchy in one cell
 # A list as Python, NumPy, JSON, DuckDB, PostgreSQL, R or GDAL writes it.
-LIST = re.compile(r"(?s)\[(.*)\]|\{(.*)\}|c\((.*)\)|\(\d+:(.*)\)")
+LIST = re.compile(r"(?s)\[(.*)\]|\{(.*)\}|c\((.*)\)|\(\d+:(.*)\)|\(('.*)\)")
 QUOTED = r"""\s*'((?:\\.|[^'\\])*)'|\s*"((?:\\.|[^"\\])*)"|"""
 FROM_TAGS = Message("OpenStreetMap tags")
 
@@ -56,7 +56,7 @@ def _first_type(cells: pd.Series, *, listed: bool = False) -> pd.Series:
 
 def _joined_lists(cells: pd.Series, *, listed: bool = False) -> pd.Series:
     """Rewrite lists that were saved as text as "a|b". With `listed`, a list needs no brackets."""
-    lists = cells[cells.str.contains(r"^(?:[\[{(]|c\()" + ("|, " if listed else ""))]
+    lists = cells[cells.str.contains(r"^(?:[\[{(]|c\()" + ("|," if listed else ""))]
     if lists.empty:
         return cells
     inner = {

@@ -44,6 +44,7 @@ OVERTURE_JUNK = 0.2
 
 # Headers and cells that say that a place has closed for good. A temporary closure does not count.
 CLOSING_DATES = ("date_closed", "closed_on", "closed_date", "closure_date", "注销日期")
+REAL_DATE = r"(?=(\D*\d){4})(?![29]999|.*\D[29]999).*[1-9].*"  # not a weekday, 0000-00-00 or 9999-12-31
 CLOSED_FLAGS = ("permanently_closed", "closed_permanently", "is_closed", "closed")
 STATUSES = (
     "business_status", "business_s", "operating_status", "operating_", "status",
@@ -72,7 +73,9 @@ def amap_groups(codes: pd.Series, column: str) -> pd.Series | None:
 
 def unwanted(table: pd.DataFrame) -> dict[Message, np.ndarray]:
     """Mark the rows that their provider calls closed, doubtful, or street furniture."""
-    closed = _marked(table, CLOSING_DATES, ".*[1-9].*") | _marked(table, CLOSED_FLAGS, "true|t|yes|y|1|是")
+    closed = _marked(table, CLOSING_DATES, REAL_DATE) | _marked(table, CLOSED_FLAGS, "true|t|yes|y|1|是")
+    if "business_id" in table:  # Yelp's layout. Elsewhere `is_open` may mean at this hour.
+        closed |= _marked(table, ("is_open",), "false|0")
     faults = {
         Message("closed"): closed | _marked(table, STATUSES, CLOSED),
         Message("street furniture"): _marked(table, ("fclass",), GEOFABRIK_FURNITURE),
