@@ -21,11 +21,9 @@ from urbanzones_dashboard.app.page import Dashboard
 
 USUAL_PORT = 5006
 """Panel's default port."""
-CONNECTION_LOST = (
-    "<b>The connection to urbanzones is lost.</b> Changes made now would not be saved. If the server has "
-    'stopped, start it again. Then <a href="" style="color: inherit">reload this page</a> to go on from '
-    "your last saved change."
-)
+CONNECTION_LOST = """<p style="font: 13px/1.4 sans-serif"><b>The connection to urbanzones is lost.</b>
+Changes made now would not be saved. If the server has stopped, start it again.
+Then <a href="" style="color: inherit">reload this page</a> to go on from your last saved change.</p>"""
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
