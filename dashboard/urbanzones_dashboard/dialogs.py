@@ -14,7 +14,7 @@ LOOK: dict[str, Any] = {
     "stylesheets": [*STYLE["stylesheets"], (STATIC / "dialogs.css").read_text(encoding="utf-8")],
     "margin": 0,
 }
-WIDE = LOOK | {"sizing_mode": "stretch_width"}
+WIDE: dict[str, Any] = LOOK | {"sizing_mode": "stretch_width"}
 
 
 class Dialog(Viewer):
@@ -37,10 +37,3 @@ class Dialog(Viewer):
             # The modal's own Escape key does not work inside a shadow root, where Bokeh draws it.
             self._body.extend([self.build(), Shortcuts({"escape": self.modal.hide})])
         self.modal.show()
-
-
-def refusal() -> pn.pane.Alert:
-    """A pane for an error, which shows its text as plain text and is hidden while it is empty."""
-    alert = pn.pane.Alert(alert_type="danger", escape=True, visible=False, **WIDE | {"margin": (8, 0, 0, 0)})
-    alert.param.watch(lambda event: alert.param.update(visible=bool(event.new)), "object")
-    return alert

@@ -193,7 +193,7 @@ class App:
         self.page.mouse.up()
 
     def open_study(self, position):
-        """Choose an entry of the Studies menu. The first starts afresh, and the others are recent studies."""
+        """Choose an entry of the Studies menu. The first starts afresh. The others are recent studies."""
         self.click("Studies")
         with self.changing():
             self.page.locator(".header .bk-Menu .bk-item").nth(position).click()

@@ -18,7 +18,7 @@ from urbanzones import Study
 from urbanzones.export import bundle
 from urbanzones.export.catalogue import FIGURE_FORMATS, FIGURES, LAYER_FORMATS, TABLE_FORMATS, TABLES
 from urbanzones.io.study_file import SUFFIX
-from urbanzones_dashboard.dialogs import LOOK, WIDE, Dialog, refusal
+from urbanzones_dashboard.dialogs import LOOK, WIDE, Dialog
 from urbanzones_dashboard.state.runner import Runner, message
 from urbanzones_dashboard.wording import on_page
 
@@ -37,24 +37,24 @@ class ExportDialog(Dialog):
     table: Any = param.Selector(objects={on_page(item.title): key for key, item in TABLES.items()})
 
     def build(self) -> Viewable:
-        self._problem = refusal()
+        self._problem = pn.pane.Alert(alert_type="danger", escape=True, visible=False, **WIDE)
         whole = [
             pn.Column(self._button(*button), pn.pane.HTML(f"<small>{hint}</small>", align="center", **LOOK))
             for *button, hint in WHOLE_STUDY
         ]
-        as_list = partial(pn.widgets.Select.from_param, size=20, css_classes=["catalogue"], **WIDE)
+        as_list: dict[str, Any] = WIDE | {"size": 20, "css_classes": ["catalogue"]}
         grid = pn.GridBox(
             pn.Column(
                 self._formats("The present map", "map", FIGURE_FORMATS),
                 self._formats("Zones for a GIS", "layer", LAYER_FORMATS),
             ),
             pn.Row(*whole, align="end", styles={"gap": "8px"}),
-            as_list(self.param.figure, label="Figures"),
-            as_list(self.param.table, label="Tables"),
+            pn.widgets.Select.from_param(self.param.figure, label="Figures", **as_list),
+            pn.widgets.Select.from_param(self.param.table, label="Tables", **as_list),
             self._formats("The chosen figure <small>(PNG at 300 dpi)</small>", "figure", FIGURE_FORMATS),
             self._formats("The chosen table", "table", TABLE_FORMATS),
             ncols=2,
-            styles={"column-gap": "44px", "grid-template-columns": "1fr 1fr"},
+            styles={"column-gap": "28px", "grid-template-columns": "1fr 1fr"},
         )
         return pn.Column(pn.pane.HTML("<h2>Export</h2>", **LOOK), grid, self._problem)
 
@@ -73,9 +73,9 @@ class ExportDialog(Dialog):
         study = self.store.study.variant()
         name, make = self._file(study, kind, format)
         content: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
-        self._problem.object, button.loading = "", True
+        self._problem.visible, button.loading = False, True
         watcher = self.store.param.watch(lambda event: runner.busy or content.cancel(), "progressed")
-        runner.run(make, content.set_result, lambda error: self._problem.param.update(object=message(error)))
+        runner.run(make, content.set_result, self._show_error)
         try:
             file = BytesIO(await content)
         finally:
@@ -83,6 +83,9 @@ class ExportDialog(Dialog):
             button.loading = False
         button.filename = "-".join([*re.findall(r"\w+", study.city.name[:40]), f"{name}.{format}"])
         return file
+
+    def _show_error(self, error: BaseException) -> None:
+        self._problem.param.update(object=message(error), visible=True)
 
     def _file(self, study: Study, kind: str, format: str) -> tuple[str, Callable[[], bytes]]:
         """The name of a file, and the function that makes its content."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from html import escape
-from typing import Any
 
 import panel as pn
 import param
@@ -16,7 +15,8 @@ from urbanzones_dashboard.state.store import Store
 from urbanzones_dashboard.wording import on_page
 
 MOST_RECENT = 12
-"""How many studies the menu lists. They fit on a laptop's screen."""
+"""How many studies the menu lists, chosen to keep it short."""
+AFRESH = "Start afresh (keeps the present work)"
 SAVE_STATES = {"saving": "Saving…", "saved": "All changes saved", "failed": "Not saved"}
 
 
@@ -72,18 +72,18 @@ class Header(Viewer):
         }
 
     def _list_studies(self, *events: object) -> None:
-        recent = [
-            (recent_studies.describe(path) + (" (open)" if path == self.store.keeper.path else ""), path.stem)
-            for path in recent_studies.kept_files()[:MOST_RECENT]
-        ]
-        afresh: list[Any] = [("Start afresh (keeps the present work)", "")]
-        self._studies.items = [*afresh, None, *recent] if recent else afresh
+        # The items are plain strings. In a notebook, pairs come back as lists, which MenuButton refuses.
+        self._recent: dict[str, str] = {}
+        for number, path in enumerate(recent_studies.kept_files()[:MOST_RECENT], start=1):
+            mark = " (open)" if path == self.store.keeper.path else ""
+            self._recent[f"{number}. {recent_studies.describe(path)}{mark}"] = path.stem
+        self._studies.items = [AFRESH, None, *self._recent] if self._recent else [AFRESH]
 
     def _open_study(self, event: param.parameterized.Event) -> None:
-        if event.new:
-            self.store.keeper.open_kept(event.new)
-        else:
+        if event.new == AFRESH:
             self.store.keeper.start_afresh()
+        elif event.new in self._recent:
+            self.store.keeper.open_kept(self._recent[event.new])
 
 
 class Notice(Viewer):
@@ -91,13 +91,13 @@ class Notice(Viewer):
 
     def __init__(self, store: Store) -> None:
         super().__init__()
-        self.store, keeper = store, store.keeper
+        self.store = store
         self._text = pn.pane.Alert(escape=True, sizing_mode=None, **LOOK)
-        self._resume = button("Continue there", lambda: keeper.open_kept(keeper.offer.stem), color="primary")
+        self._resume = button("Continue there", self._continue, color="primary")
         parts = self._text, self._resume, button("Dismiss", self._dismiss)
         self._box = Box(*parts, html_attributes={"role": "alert"}, css_classes=["notice"], **LOOK)
         store.param.watch(self._draw, "notice")
-        keeper.param.watch(self._draw, "offer")
+        store.keeper.param.watch(self._draw, "offer")
         self._draw()
 
     def __panel__(self) -> Viewable:
@@ -105,10 +105,14 @@ class Notice(Viewer):
 
     def _draw(self, *events: object) -> None:
         path = self.store.keeper.offer
-        self._resume.visible = offered = bool(path and path.exists())
-        offer = f"The latest work, on {recent_studies.describe(path)}, is saved." if offered else ""
+        later = recent_studies.describe(path) if path and path.exists() else ""
+        offer = f"The latest work, on {later}, is saved." if later else ""
         self._text.object = f"{on_page(self.store.notice)}\n{offer}".strip()
-        self._box.visible = bool(self._text.object)
+        self._box.visible, self._resume.visible = bool(self._text.object), bool(later)
+
+    def _continue(self) -> None:
+        if path := self.store.keeper.offer:
+            self.store.keeper.open_kept(path.stem)
 
     def _dismiss(self) -> None:
         self.store.notice, self.store.keeper.offer = "", None

@@ -72,8 +72,8 @@ class Drawer(Viewer):
 
     def __init__(self, store: Store, tabs: Mapping[str, type[View]]) -> None:
         super().__init__()
-        views = [(title, LazyView(kind, store)) for title, kind in tabs.items()]
-        self._tabs = pn.Tabs(*views, sizing_mode="stretch_width", **LOOK)
+        self._views = {title: LazyView(kind, store) for title, kind in tabs.items()}
+        self._tabs = pn.Tabs(*self._views.items(), sizing_mode="stretch_width", **LOOK)
         self._close()
         self._size = button("Enlarge", self._resize, color="light")
         close = button("Close", self._close, color="light")
@@ -88,7 +88,7 @@ class Drawer(Viewer):
     def _switch(self, event: param.parameterized.Event) -> None:
         with pn.io.hold():
             self._tools.visible = event.new != CLOSED
-            _display_one(self._tabs, event.new)
+            _display_one(self._views.values(), event.new)
 
     def _close(self, *events: object) -> None:
         self._tabs.active = CLOSED
@@ -141,24 +141,3 @@ class Side(Viewer):
                 self._assistant.view.refresh()
             elif event.old == LABELLING:
                 store.param.trigger("sought")
-
-
-class Deck(pn.Column):
-    """Views of which some are shown. The others are hidden, and compute nothing."""
-
-    def __init__(self, store: Store, **params: Any) -> None:
-        super().__init__(**params)
-        self._store = store
-        self._views: dict[type[View], View] = {}
-
-    def view(self, kind: type[View]) -> View:
-        if kind not in self._views:
-            self._views[kind] = kind(self._store)
-            self.append(self._views[kind].__panel__())
-        return self._views[kind]
-
-    def deal(self, *shown: type[View]) -> None:
-        for kind in shown:
-            self.view(kind)
-        for kind, view in self._views.items():
-            view.active = view.__panel__().visible = kind in shown

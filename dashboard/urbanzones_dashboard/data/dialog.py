@@ -7,8 +7,7 @@ import param
 from panel.viewable import Viewable
 
 from urbanzones_dashboard.data.form import Form
-from urbanzones_dashboard.data.preview import preview
-from urbanzones_dashboard.data.uploads import ROLES, Request, Trial, Uploads
+from urbanzones_dashboard.data.uploads import ROLES, Trial, Uploads
 from urbanzones_dashboard.dialogs import LOOK, WIDE, Dialog
 from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.state.runner import message
@@ -21,7 +20,7 @@ HELP = (
 CHUNK_BYTES = 8_000_000
 """Files are sent in chunks, because Bokeh drops the connection at a message of over 20 MB."""
 UPLOAD_DELAY = 0.3
-"""Seconds to wait for the next file of one drop. Chosen by trial."""
+"""Seconds to wait for the next file of one drop. It is a round number, not a measured one."""
 
 
 class DataDialog(Dialog):
@@ -53,14 +52,15 @@ class DataDialog(Dialog):
         self._heading.object = f"<h2>{title}</h2>{HELP}"
         if self._finished:
             self._reset()
+        self._draw()
 
     def _reset(self) -> None:
-        self._uploads, self._trial, self._form, self._finished = Uploads(), Trial(), Form(), False
-        self._form.param.watch(lambda *events: self._try(), [name for name in Form.param if name != "name"])
+        self._uploads, self._form, self._finished = Uploads(), Form(), False
+        self._form.param.watch(self._try, [name for name in Form.param if name != "name"])
         self._dropper = pn.widgets.FileDropper(multiple=True, previews=[], chunk_size=CHUNK_BYTES, **WIDE)
         self._dropper.param.watch(self._dropped, "value")
         self._left.objects = [self._dropper, self._form]
-        self._tried((Trial(), None))
+        self._show(Trial())
 
     def _dropped(self, event: param.parameterized.Event) -> None:
         new = {name: content for name, content in event.new.items() if content is not None}
@@ -73,38 +73,27 @@ class DataDialog(Dialog):
             self.store.notice = "A file was still uploading. To include it, open the data again."
         self._try(delay=UPLOAD_DELAY)
 
-    def _try(self, delay: float = 0) -> None:
+    def _try(self, *events: object, delay: float = 0) -> None:
         """Read the files as the form describes them, on a thread."""
-        form = self._form
-        reading = {"datum": form.datum, "crs": form.crs.strip(), "encoding": form.encoding}
-        request = Request(
-            reading={name: value for name, value in (reading | {"columns": form.columns}).items() if value},
-            place=form.place.strip() or None,
-            sample=form.sample or None,
-            title=form.title.strip(),
-        )
-        roles = {name: form.roles.get(name) for name in self._dropper.value}
-        attempt = partial(self._uploads.attempt, request, roles, self.store.study.variant())
-
-        def read() -> tuple[Trial, object]:
-            trial = attempt()
-            return trial, trial.study and preview(trial.study)
-
+        roles = {name: self._form.roles.get(name) for name in self._dropper.value}
+        read = partial(self._uploads.attempt, self._form.request(), roles, self.store.study.variant())
         self._runner.cancel()
         self._trial = Trial()
         self._runner.run(
-            read, self._tried, lambda error: self._tried((Trial(problem=message(error)), None)), delay=delay
+            read, self._show, lambda error: self._show(Trial(problem=message(error))), delay=delay
         )
 
-    def _tried(self, outcome: tuple[Trial, object]) -> None:
-        self._trial, plot = outcome
-        self._preview.objects = [pn.pane.HoloViews(plot, linked_axes=False, margin=0)] if plot else []
-        self._form.display(self._trial)
-        self._button.label = "Add to this study" if self._trial.adds else "Open"
+    def _show(self, trial: Trial) -> None:
+        self._trial = trial
+        self._preview.objects = (
+            [pn.pane.HoloViews(trial.map, linked_axes=False, margin=0)] if trial.map else []
+        )
+        self._form.display(trial)
+        self._button.label = "Add to this study" if trial.adds else "Open"
         self._draw()
 
     def _draw(self, *events: object) -> None:
-        if not self._finished:
+        if self.store.wanted is not None:
             self._outcome.show(trial=self._trial, runner=self._runner)
             self._button.disabled = self._trial.study is None
 

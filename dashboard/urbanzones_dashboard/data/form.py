@@ -12,16 +12,16 @@ from urbanzones.io.options import DATUMS
 from urbanzones.io.pois.inspection import ROLES as POI_COLUMNS
 from urbanzones.messages import Column
 from urbanzones.study.sources import NAMES
-from urbanzones_dashboard.data.uploads import ROLES, Trial
+from urbanzones_dashboard.data.uploads import ROLES, Request, Trial
 from urbanzones_dashboard.dialogs import WIDE
 from urbanzones_dashboard.wording import READING_FIELDS, field
 
 ENCODINGS = ("utf-8", "gb18030", "big5", "cp1252")
-FIELD = WIDE | {"css_classes": ["field"], "margin": (3, 0)}
+FIELD: dict[str, Any] = WIDE | {"css_classes": ["field"], "margin": (3, 0)}
 AUTOMATIC = "Find it"
 
 
-def _optional(choices: Iterable[str], nothing: str = AUTOMATIC) -> dict[str, Any]:
+def _optional(choices: Iterable[str | None], nothing: str = AUTOMATIC) -> dict[str, Any]:
     return {nothing: ""} | {choice: choice for choice in choices if choice}
 
 
@@ -42,7 +42,7 @@ class Form(Viewer):
         text, select = pn.widgets.TextInput.from_param, pn.widgets.Select.from_param
         self._title = text(self.param.title, max_length=80, **FIELD)
         self._datum = select(self.param.datum, **FIELD)
-        self._datum_reason = pn.pane.HTML(disable_math=True, **WIDE)
+        self._why = pn.pane.HTML(disable_math=True, **WIDE)
         self._role_fields, self._column_fields = pn.Column(**WIDE), pn.Column(**WIDE)
         self._fields: dict[tuple[str, str, type], pn.widgets.Widget] = {}
         self._files = pn.Column(
@@ -51,7 +51,7 @@ class Form(Viewer):
             pn.pane.HTML("<h3>How they are read</h3>", **WIDE),
             self._title,
             self._datum,
-            self._datum_reason,
+            self._why,
             self._column_fields,
             text(self.param.crs, placeholder="If not stated: EPSG:32649", **FIELD),
             select(self.param.encoding, **FIELD),
@@ -74,6 +74,17 @@ class Form(Viewer):
     def _drop_place(self) -> None:
         self.place = "" if self.sample else self.place
 
+    def request(self) -> Request:
+        """What to read, apart from the files."""
+        reading = {
+            "datum": self.datum,
+            "crs": self.crs.strip(),
+            "encoding": self.encoding,
+            "columns": self.columns,
+        }
+        given = {name: value for name, value in reading.items() if value}
+        return Request({}, given, self.place.strip() or None, self.sample or None, self.title.strip())
+
     def display(self, trial: Trial) -> None:
         """Show what the readers found, and a field for each column that a refusal asks for."""
         found = trial.inspection
@@ -82,9 +93,7 @@ class Form(Viewer):
         self._title.placeholder = trial.study.city.name if trial.study else ""
         automatic = f"Found: {DATUMS[found['datum']]}" if found and not self.datum else AUTOMATIC
         self._datum.options = {automatic: ""} | {title: name for name, title in DATUMS.items()}
-        self._datum_reason.object = (
-            f"<small>Why: {escape(found['reasons']['datum'])}</small>" if found else ""
-        )
+        self._why.object = f"<small>Why: {escape(found['reasons']['datum'])}</small>" if found else ""
         options = {title: role for role, title in ROLES.items()}
         self._role_fields.objects = [
             self._field("roles", name, name, options=options, value=role)
@@ -95,10 +104,7 @@ class Form(Viewer):
         typed = [role for role in dict.fromkeys([*self.columns, *asked]) if role not in listed]
         self._column_fields.objects = [
             *(self._column_list(role, trial) for role in listed),
-            *(
-                self._field("columns", role, field(role), placeholder="Its name, then Enter")
-                for role in typed
-            ),
+            *(self._field("columns", role, field(role), placeholder="Name, then Enter") for role in typed),
         ]
 
     def _column_list(self, role: str, trial: Trial) -> pn.widgets.Widget:

@@ -11,7 +11,7 @@ from urbanzones_dashboard.map.outlines import outlines, poi_positions
 from urbanzones_dashboard.map.zone_map import LAND
 
 MOST_POINTS = 8_000
-"""How many POIs are drawn at most. Chosen by trial."""
+"""How many POIs are drawn at most. It is a round number, not a measured one."""
 
 
 def preview(study: Study) -> hv.Overlay:

@@ -10,6 +10,8 @@ from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import holoviews as hv
+
 from urbanzones import InputError, Study
 from urbanzones.io.atomic import replacing
 from urbanzones.io.formats.tables import read_table
@@ -19,6 +21,7 @@ from urbanzones.io.study_file import is_study_file
 from urbanzones.limits import MAX_FILE_BYTES, check_limit
 from urbanzones.messages import Message, Subject, Text
 from urbanzones.settings import PARAMETERS
+from urbanzones_dashboard.data.preview import preview
 
 ROLES = {
     "pois": "POIs",
@@ -43,6 +46,7 @@ class Trial:
     columns: Sequence[str] = ()  # The columns of the POI file.
     inspection: Mapping[str, Any] = field(default_factory=dict)  # How the POI file was read.
     study: Study | None = None
+    map: hv.Overlay | None = None
     adds: bool = False  # Whether the study is the present one with more layers.
     problem: Text = ""
     about: tuple[Subject, ...] = ()
@@ -130,7 +134,7 @@ class Uploads:
         except InputError as error:
             return Trial(roles, request.columns(), problem=error.message, about=error.message.about)
         found = (study.city.inspection if "pois" in files else None) or {}
-        return Trial(roles, found.get("available", ()), found, study, adds=not request.is_new_city)
+        return Trial(roles, found.get("available", ()), found, study, preview(study), not request.is_new_city)
 
 
 def _contents(study: Study) -> dict[str, Any]:
