@@ -10,10 +10,8 @@ from urbanzones_dashboard.shortcuts import Shortcuts
 from urbanzones_dashboard.state.store import Store
 from urbanzones_dashboard.widgets import STYLE
 
-LOOK: dict[str, Any] = {
-    "stylesheets": [*STYLE["stylesheets"], (STATIC / "dialogs.css").read_text(encoding="utf-8")],
-    "margin": 0,
-}
+CSS = (STATIC / "dialogs.css").read_text(encoding="utf-8")
+LOOK: dict[str, Any] = {"stylesheets": [*STYLE["stylesheets"], CSS], "margin": 0}
 WIDE: dict[str, Any] = LOOK | {"sizing_mode": "stretch_width"}
 
 

@@ -31,6 +31,11 @@ def field(role: str) -> str:
     return _COLUMN_FIELDS.get(role, f"{role.replace('_', ' ').capitalize()} column")
 
 
+def box(role: str) -> str:
+    """The label of the data dialog's check box that says whether a file has a column for a role."""
+    return f"Has a {role.replace('_', ' ')} column"
+
+
 def on_page(text: Text) -> str:
     """Word a message for the page. The result is plain text, which still needs escaping."""
     return word(text, _as_control)
@@ -38,7 +43,7 @@ def on_page(text: Text) -> str:
 
 def _as_control(subject: Subject) -> str:
     if isinstance(subject, Column):
-        return f"the field “{field(subject.role)}”"
+        return f"the field “{field(subject.role)}”" if subject.name else f"the box “{box(subject.role)}”"
     name, value = subject.name, subject.value
     if name in READING_FIELDS:
         return ("" if value is None else f"“{value}” in ") + f"the field “{READING_FIELDS[name]}”"

@@ -29,7 +29,7 @@ def test_a_refused_upload_changes_nothing_and_opens_once_corrected(app, other_po
     path, count = other_pois
     before = app.zone_colours()
     drop(app, path)
-    expect(app.page.locator(".data-problem")).to_contain_text("category")
+    expect(app.page.locator(".problem")).to_contain_text("category")
     expect(app.page.get_by_role("button", name="Open", exact=True)).to_be_disabled()
     assert app.zone_colours() == before
 
@@ -92,22 +92,22 @@ def test_a_refusal_names_a_field_and_the_field_appears(app, town_study, tmp_path
     table.replace({"aa": {0: "even", 1: "odd"}}).to_csv(path := tmp_path / "l.csv", index=False)
     drop(app, path)
     app.page.get_by_label("l.csv", exact=True).select_option("Labels to train on")
-    expect(app.page.locator(".data-problem")).to_contain_text("the field “Label column”")
+    expect(app.page.locator(".problem")).to_contain_text("the field “Label column”")
     app.enter("Label column", "aa")
     with app.changing():
         app.click("Add to this study")
     assert "odd" in "".join(app.zone_values())
 
 
-def test_enter_in_an_empty_column_field_says_that_there_is_no_such_column(app, town, tmp_path):
+def test_a_box_says_that_a_file_has_no_such_column(app, town, tmp_path):
     points = town.pois.to_crs(4326).geometry
     events = points.get_coordinates().set_axis(["lon", "lat"], axis=1)
     events = events.assign(time="2024-03-04 08:15:07", aa=range(len(events)), bb=2.5)
     events.to_csv(path := tmp_path / "events.csv", index=False)
     drop(app, path)
     app.page.get_by_label("events.csv", exact=True).select_option("Activity")
-    expect(app.page.locator(".data-problem")).to_contain_text("the field “Value column”")
-    app.enter("Value column", "")
+    expect(app.page.locator(".problem")).to_contain_text("the box “Has a value column”")
+    app.page.get_by_role("dialog").get_by_role("checkbox").uncheck()
     expect(summary(app)).to_contain_text("with activity")
 
 

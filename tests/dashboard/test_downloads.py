@@ -40,7 +40,7 @@ def test_each_kind_of_download_holds_the_users_work(app, town_study, tmp_path):
 
     app.enter("Tables", "Transitions")
     app.export("table", "CSV").click()
-    expect(app.page.get_by_role("dialog").locator(".alert")).to_contain_text("snapshot")
+    expect(app.page.get_by_role("dialog").locator(".problem")).to_contain_text("snapshot")
     assert get("table", "CSV", "Functions").name.endswith("functions.csv")
 
 

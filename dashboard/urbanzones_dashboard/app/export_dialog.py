@@ -18,7 +18,8 @@ from urbanzones import Study
 from urbanzones.export import bundle
 from urbanzones.export.catalogue import FIGURE_FORMATS, FIGURES, LAYER_FORMATS, TABLE_FORMATS, TABLES
 from urbanzones.io.study_file import SUFFIX
-from urbanzones_dashboard.dialogs import LOOK, WIDE, Dialog
+from urbanzones_dashboard.dialogs import CSS, LOOK, WIDE, Dialog
+from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.state.runner import Runner, message
 from urbanzones_dashboard.wording import on_page
 
@@ -37,7 +38,7 @@ class ExportDialog(Dialog):
     table: Any = param.Selector(objects={on_page(item.title): key for key, item in TABLES.items()})
 
     def build(self) -> Viewable:
-        self._problem = pn.pane.Alert(alert_type="danger", escape=True, visible=False, **WIDE)
+        self._problem = Markup("text.html", stylesheets=[CSS])
         whole = [
             pn.Column(self._button(*button), pn.pane.HTML(f"<small>{hint}</small>", align="center", **LOOK))
             for *button, hint in WHOLE_STUDY
@@ -54,6 +55,7 @@ class ExportDialog(Dialog):
             self._formats("The chosen figure <small>(PNG at 300 dpi)</small>", "figure", FIGURE_FORMATS),
             self._formats("The chosen table", "table", TABLE_FORMATS),
             ncols=2,
+            sizing_mode="stretch_width",
             styles={"column-gap": "28px", "grid-template-columns": "1fr 1fr"},
         )
         return pn.Column(pn.pane.HTML("<h2>Export</h2>", **LOOK), grid, self._problem)
@@ -73,9 +75,12 @@ class ExportDialog(Dialog):
         study = self.store.study.variant()
         name, make = self._file(study, kind, format)
         content: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
-        self._problem.visible, button.loading = False, True
+        self._problem.show()
+        button.loading = True
         watcher = self.store.param.watch(lambda event: runner.busy or content.cancel(), "progressed")
-        runner.run(make, content.set_result, self._show_error)
+        runner.run(
+            make, content.set_result, lambda error: self._problem.show(text=message(error), kind="problem")
+        )
         try:
             file = BytesIO(await content)
         finally:
@@ -83,9 +88,6 @@ class ExportDialog(Dialog):
             button.loading = False
         button.filename = "-".join([*re.findall(r"\w+", study.city.name[:40]), f"{name}.{format}"])
         return file
-
-    def _show_error(self, error: BaseException) -> None:
-        self._problem.param.update(object=message(error), visible=True)
 
     def _file(self, study: Study, kind: str, format: str) -> tuple[str, Callable[[], bytes]]:
         """The name of a file, and the function that makes its content."""

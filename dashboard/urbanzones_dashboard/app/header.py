@@ -1,14 +1,13 @@
 """The bar across the top: what is running, whether the work is saved, and the page's commands."""
 
 from collections.abc import Callable
-from html import escape
 
 import panel as pn
 import param
 from panel.viewable import Viewable, Viewer
 
 from urbanzones_dashboard.app.layout import LOOK, Box, button
-from urbanzones_dashboard.markup import STATIC
+from urbanzones_dashboard.markup import STATIC, Markup
 from urbanzones_dashboard.shortcuts import Shortcuts
 from urbanzones_dashboard.state import recent_studies
 from urbanzones_dashboard.state.store import Store
@@ -29,9 +28,9 @@ class Header(Viewer):
     def __init__(self, store: Store, *, export: Callable[[], None]) -> None:
         super().__init__()
         self.store = store
-        self._step = pn.pane.HTML(sizing_mode="stretch_width", height=18, disable_math=True, **LOOK)
+        self._step = Markup("text.html", height=18)
         self._progress = pn.indicators.Progress(value=0, width=140, height=6, active=False, **LOOK)
-        self._saved = pn.pane.HTML(width=116, height=18, css_classes=["saved"], **LOOK)
+        self._saved = Markup("text.html", width=116, height=18, sizing_mode="fixed", css_classes=["saved"])
         self._undo, self._redo = button("Undo", store.undo), button("Redo", store.redo)
         self._studies = pn.widgets.MenuButton(label="Studies", on_click=self._open_study, **LOOK)
         running = button("Cancel", store.cancel), self._progress, self._step
@@ -61,9 +60,9 @@ class Header(Viewer):
         store, saving = self.store, self.store.keeper.state
         running = [runner for runner in store.runners if runner.busy]
         step = next((runner.step for runner in running if runner.step), None)
-        self._step.object = f"{escape(on_page(step.message)) if step else 'Working'}…"
+        self._step.show(text=f"{on_page(step.message) if step else 'Working'}…", kind="clip")
         self._progress.value = min(int(100 * step.done / step.total), 100) if step and step.total else 0
-        self._saved.object = SAVE_STATES.get(saving, "")
+        self._saved.show(text=SAVE_STATES.get(saving))
         self._undo.disabled, self._redo.disabled = not store.done, not store.undone
         self._bar.html_attributes = {
             "data-busy": "true" if running else "false",
@@ -92,7 +91,7 @@ class Notice(Viewer):
     def __init__(self, store: Store) -> None:
         super().__init__()
         self.store = store
-        self._text = pn.pane.Alert(escape=True, sizing_mode=None, **LOOK)
+        self._text = Markup("text.html", sizing_mode=None)
         self._resume = button("Continue there", self._continue, color="primary")
         parts = self._text, self._resume, button("Dismiss", self._dismiss)
         self._box = Box(*parts, html_attributes={"role": "alert"}, css_classes=["notice"], **LOOK)
@@ -107,8 +106,9 @@ class Notice(Viewer):
         path = self.store.keeper.offer
         later = recent_studies.describe(path) if path and path.exists() else ""
         offer = f"The latest work, on {later}, is saved." if later else ""
-        self._text.object = f"{on_page(self.store.notice)}\n{offer}".strip()
-        self._box.visible, self._resume.visible = bool(self._text.object), bool(later)
+        text = f"{on_page(self.store.notice)}\n{offer}".strip()
+        self._text.show(text=text)
+        self._box.visible, self._resume.visible = bool(text), bool(later)
 
     def _continue(self) -> None:
         if path := self.store.keeper.offer:

@@ -8,7 +8,7 @@ from panel.viewable import Viewable
 
 from urbanzones_dashboard.data.form import Form
 from urbanzones_dashboard.data.uploads import ROLES, Trial, Uploads
-from urbanzones_dashboard.dialogs import LOOK, WIDE, Dialog
+from urbanzones_dashboard.dialogs import CSS, LOOK, WIDE, Dialog
 from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.state.runner import message
 from urbanzones_dashboard.state.store import Store
@@ -33,10 +33,10 @@ class DataDialog(Dialog):
         self.modal.param.watch(lambda event: event.new or store.param.update(wanted=None), "open")
 
     def build(self) -> Viewable:
-        self._heading = pn.pane.HTML(**LOOK | {"margin": (0, 0, 10, 0)})
+        self._heading = pn.widgets.StaticText(**LOOK | {"margin": (0, 0, 10, 0)})
         self._left = pn.Column(styles={"flex": "none", "width": "440px", "height": "100%"}, scroll="y-auto")
         self._preview = pn.Column(sizing_mode="stretch_both", styles={"min-height": "0"})
-        self._outcome = Markup("data_outcome.html", stylesheets=LOOK["stylesheets"][-1:])
+        self._outcome = Markup("data_outcome.html", stylesheets=[CSS])
         self._button = pn.widgets.Button(color="primary", on_click=self._open, align="end", **LOOK)
         right = pn.Column(self._preview, self._outcome, self._button, margin=(0, 0, 0, 18))
         self.store.param.watch(self._draw, "progressed")
@@ -49,7 +49,7 @@ class DataDialog(Dialog):
             return
         self.display()
         title = f"Add: {ROLES[event.new]}" if event.new in ROLES else "Open data"
-        self._heading.object = f"<h2>{title}</h2>{HELP}"
+        self._heading.value = f"<h2>{title}</h2>{HELP}"
         if self._finished:
             self._reset()
         self._draw()

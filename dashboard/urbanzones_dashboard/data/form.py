@@ -1,12 +1,12 @@
 """The data dialog's form: the role of each file, corrections to how it is read, or another city."""
 
 from collections.abc import Iterable
-from html import escape
 from typing import Any
 
 import panel as pn
 import param
 from panel.viewable import Viewable, Viewer
+from panel.widgets import Checkbox, Select, TextInput, Widget
 
 from urbanzones.io.options import DATUMS
 from urbanzones.io.pois.inspection import ROLES as POI_COLUMNS
@@ -14,7 +14,8 @@ from urbanzones.messages import Column
 from urbanzones.study.sources import NAMES
 from urbanzones_dashboard.data.uploads import ROLES, Request, Trial
 from urbanzones_dashboard.dialogs import WIDE
-from urbanzones_dashboard.wording import READING_FIELDS, field
+from urbanzones_dashboard.markup import Markup
+from urbanzones_dashboard.wording import READING_FIELDS, box, field
 
 ENCODINGS = ("utf-8", "gb18030", "big5", "cp1252")
 FIELD: dict[str, Any] = WIDE | {"css_classes": ["field"], "margin": (3, 0)}
@@ -39,12 +40,12 @@ class Form(Viewer):
 
     def __init__(self) -> None:
         super().__init__()
-        text, select = pn.widgets.TextInput.from_param, pn.widgets.Select.from_param
+        text, select = TextInput.from_param, Select.from_param
         self._title = text(self.param.title, max_length=80, **FIELD)
         self._datum = select(self.param.datum, **FIELD)
-        self._why = pn.pane.HTML(disable_math=True, **WIDE)
+        self._why = Markup("text.html")
         self._role_fields, self._column_fields = pn.Column(**WIDE), pn.Column(**WIDE)
-        self._fields: dict[tuple[str, str, type], pn.widgets.Widget] = {}
+        self._fields: dict[tuple[type, str, str], Widget] = {}
         self._files = pn.Column(
             pn.pane.HTML("<h3>What each file holds</h3>", **WIDE),
             self._role_fields,
@@ -93,42 +94,45 @@ class Form(Viewer):
         self._title.placeholder = trial.study.city.name if trial.study else ""
         automatic = f"Found: {DATUMS[found['datum']]}" if found and not self.datum else AUTOMATIC
         self._datum.options = {automatic: ""} | {title: name for name, title in DATUMS.items()}
-        self._why.object = f"<small>Why: {escape(found['reasons']['datum'])}</small>" if found else ""
+        self._why.show(text=found and f"Why: {found['reasons']['datum']}", kind="hint")
         options = {title: role for role, title in ROLES.items()}
         self._role_fields.objects = [
-            self._field("roles", name, name, options=options, value=role)
+            self._field(Select, "roles", name, label=name, options=options, value=role)
             for name, role in trial.roles.items()
         ]
         listed = POI_COLUMNS if trial.columns else ()
-        asked = [subject.role for subject in trial.about if isinstance(subject, Column)]
-        typed = [role for role in dict.fromkeys([*self.columns, *asked]) if role not in listed]
-        self._column_fields.objects = [
-            *(self._column_list(role, trial) for role in listed),
-            *(self._field("columns", role, field(role), placeholder="Name, then Enter") for role in typed),
-        ]
+        fields = [self._column_list(role, trial) for role in listed]
+        given = [Column(role) if name else Column(role, "") for role, name in self.columns.items()]
+        for asked in dict.fromkeys([*given, *trial.about]):
+            if isinstance(asked, Column) and asked.role not in listed:
+                fields.append(self._other_column(asked))
+        self._column_fields.objects = list(dict.fromkeys(fields))
 
-    def _column_list(self, role: str, trial: Trial) -> pn.widgets.Widget:
+    def _column_list(self, role: str, trial: Trial) -> Widget:
         known = trial.inspection and role not in self.columns
         automatic = f"Found: {trial.inspection['columns'][role] or 'none'}" if known else AUTOMATIC
         options = _optional([*trial.columns, self.columns.get(role)], automatic) | {"No such column": False}
-        return self._field("columns", role, field(role), options=options)
+        return self._field(Select, "columns", role, label=field(role), options=options)
 
-    def _field(self, parameter: str, key: str, label: str, **params: Any) -> pn.widgets.Widget:
+    def _other_column(self, column: Column) -> Widget:
+        """A field for the name of a column in another file, or a box that says whether there is one."""
+        role = column.role
+        if column.name:
+            return self._field(TextInput, "columns", role, label=field(role), placeholder="Name, then Enter")
+        return self._field(Checkbox, "columns", role, label=box(role), value=self.columns.get(role) != "")
+
+    def _field(self, kind: type[Widget], parameter: str, key: str, **params: Any) -> Widget:
         """The widget for one entry of `roles` or `columns`. It is reused, so that it keeps the focus."""
 
-        def choose(*events: param.parameterized.Event) -> None:
-            event = events[-1]
+        def choose(event: param.parameterized.Event) -> None:
             if not self._updating:
-                chosen = {name: value for name, value in getattr(self, parameter).items() if name != key}
-                # Enter in an empty text field says that there is no such column.
-                automatic = event.name == "value" and event.new == ""
-                entry = {} if automatic else {key: event.obj.value or ""}
-                setattr(self, parameter, chosen | entry)
+                others = {name: value for name, value in getattr(self, parameter).items() if name != key}
+                automatic = event.new in ("", True)
+                setattr(self, parameter, others if automatic else others | {key: event.new or ""})
 
-        kind = pn.widgets.Select if "options" in params else pn.widgets.TextInput
-        if (widget := self._fields.get((parameter, key, kind))) is None:
-            widget = self._fields[parameter, key, kind] = kind(label=label, **FIELD, **params)
-            widget.param.watch(choose, [name for name in ("value", "enter_pressed") if name in widget.param])
+        if (widget := self._fields.get((kind, parameter, key))) is None:
+            widget = self._fields[kind, parameter, key] = kind(**FIELD, **params)
+            widget.param.watch(choose, "value")
         self._updating = True
         widget.param.update(**params)
         self._updating = False
