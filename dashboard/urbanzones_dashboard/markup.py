@@ -11,7 +11,7 @@ from panel.custom import JSComponent
 
 from urbanzones.messages import Message
 from urbanzones.views.text import plain
-from urbanzones_dashboard.wording import field, on_page
+from urbanzones_dashboard.wording import on_page
 
 STATIC = Path(__file__).with_name("static")
 OVERLAY = {"position": "absolute", "inset": "0", "height": "auto", "z-index": "20", "pointer-events": "none"}
@@ -28,7 +28,6 @@ _TEMPLATES.filters |= {
     "percent": "{:.0%}".format,
     "score": lambda value: "–" if math.isnan(value) else f"{value:.2f}",
     "plain": plain,
-    "field": field,
     "on_page": on_page,
 }
 

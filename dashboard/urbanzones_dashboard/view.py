@@ -19,7 +19,7 @@ MAP_TIMEOUT = 0.5
 """The longest, in seconds, that a view waits for the map. Chosen by judgement."""
 
 
-class Inline(Viewer):
+class NotebookViewer(Viewer):
     """A viewer that fills its container. A notebook cell has no height, so there it gets a fixed one."""
 
     notebook_height: ClassVar[int] = 520
@@ -30,7 +30,7 @@ class Inline(Viewer):
         return box._repr_mimebundle_(include, exclude)
 
 
-class View(Inline):
+class View(NotebookViewer):
     """A part of the page that follows the study. A subclass overrides `build`, `prepare` and `draw`.
 
     The last two run again when the study, a store parameter in `follows`, or a parameter of the subclass
@@ -51,7 +51,7 @@ class View(Inline):
     """Whether the view is dimmed while it is out of date. Controls are not."""
     shows_errors: ClassVar[bool] = True
     """Whether a failure is explained here. Small views leave that to the map."""
-    head_start: ClassVar[float] = 0.1
+    delay: ClassVar[float] = 0.1
     """The seconds to wait after a change to the study, so that the map repaints first. 0 for the map."""
 
     active = param.Boolean(True, doc="A view that is hidden computes nothing.")
@@ -118,7 +118,7 @@ class View(Inline):
                 lambda: self._prepare_after_map(snapshot),
                 lambda prepared: self._show(snapshot, prepared),
                 self._fail,
-                delay=self.head_start if changed else 0,
+                delay=self.delay if changed else 0,
             )
 
     def __panel__(self) -> Viewable:
@@ -139,12 +139,12 @@ class View(Inline):
         return frame
 
     def _prepare_after_map(self, snapshot: Snapshot) -> Any:
-        if not self.head_start:
+        if not self.delay:
             with self.store.map_lock:
                 return self.prepare(snapshot)
         if self.store.map_lock.locked() and self.store.map_lock.acquire(timeout=MAP_TIMEOUT):
             self.store.map_lock.release()
-            time.sleep(self.head_start)
+            time.sleep(self.delay)
         return self.prepare(snapshot)
 
     def _show(self, snapshot: Snapshot, prepared: Any) -> None:

@@ -13,17 +13,12 @@ class InputError(ValueError):
     """
 
     def __init__(self, key: str | Message, /, **values: Any) -> None:
-        if isinstance(key, str) and not values:  # TRANSITION
-            key, values = "{text}", {"text": key}
         self.message = key if isinstance(key, Message) else Message(key, severity="error", **values)
         super().__init__(self.message)
 
 
 class MissingInputError(InputError):
     """A result needs a layer that the study lacks. Its message is about that layer's setting."""
-
-    def __init__(self, key: str | Message, role: str = "", /, **values: Any) -> None:  # TRANSITION
-        super().__init__(key, **values | ({"about": Setting(role)} if role else {}))
 
     @property
     def role(self) -> str:

@@ -108,9 +108,9 @@ def test_work_in_a_notebook_is_saved_and_reaches_the_study(town_study):
     view.__panel__()
     study.name_cluster(0, "harbour")
     assert "harbour" in html_of(view)
-    assert view.store.keeper.path is None  # What a cell did, it can do again.
+    assert view.store.autosaver.path is None  # What a cell did, it can do again.
     view.edit(lambda seen: seen.name_cluster(1, "campus"))
-    for holder in (study, Study(view.store.keeper.path)):
+    for holder in (study, Study(view.store.autosaver.path)):
         assert holder.cluster_table["name"].dropna().tolist() == ["harbour", "campus"]
 
 

@@ -38,7 +38,7 @@ class Header(Viewer):
             pn.pane.HTML(f"<h1>{(STATIC / 'logo.svg').read_text()}urbanzones</h1>", width=262, **LOOK),
             Box(*running, html_attributes={"role": "status"}, css_classes=["progress"], **LOOK),
             self._saved,
-            button("Try again", store.keeper.save, css_classes=["retry"]),
+            button("Try again", store.autosaver.save, css_classes=["retry"]),
             self._undo,
             self._redo,
             self._studies,
@@ -48,8 +48,8 @@ class Header(Viewer):
             **LOOK,
         )
         store.param.watch(self._draw, ["progressed", "version"])
-        store.keeper.param.watch(self._draw, "state")
-        store.keeper.param.watch(self._list_studies, ["state", "path"])
+        store.autosaver.param.watch(self._draw, "state")
+        store.autosaver.param.watch(self._list_studies, ["state", "path"])
         self._draw()
         self._list_studies()
 
@@ -57,7 +57,7 @@ class Header(Viewer):
         return self._bar
 
     def _draw(self, *events: object) -> None:
-        store, saving = self.store, self.store.keeper.state
+        store, saving = self.store, self.store.autosaver.state
         running = [runner for runner in store.runners if runner.busy]
         step = next((runner.step for runner in running if runner.step), None)
         self._step.show(text=f"{on_page(step.message) if step else 'Working'}…", kind="clip")
@@ -73,16 +73,16 @@ class Header(Viewer):
     def _list_studies(self, *events: object) -> None:
         # The items are plain strings. In a notebook, pairs come back as lists, which MenuButton refuses.
         self._recent: dict[str, str] = {}
-        for number, path in enumerate(recent_studies.kept_files()[:MOST_RECENT], start=1):
-            mark = " (open)" if path == self.store.keeper.path else ""
+        for number, path in enumerate(recent_studies.saved_files()[:MOST_RECENT], start=1):
+            mark = " (open)" if path == self.store.autosaver.path else ""
             self._recent[f"{number}. {recent_studies.describe(path)}{mark}"] = path.stem
         self._studies.items = [AFRESH, None, *self._recent] if self._recent else [AFRESH]
 
     def _open_study(self, event: param.parameterized.Event) -> None:
         if event.new == AFRESH:
-            self.store.keeper.start_afresh()
+            self.store.autosaver.start_afresh()
         elif event.new in self._recent:
-            self.store.keeper.open_kept(self._recent[event.new])
+            self.store.autosaver.open_saved(self._recent[event.new])
 
 
 class Notice(Viewer):
@@ -96,14 +96,14 @@ class Notice(Viewer):
         parts = self._text, self._resume, button("Dismiss", self._dismiss)
         self._box = Box(*parts, html_attributes={"role": "alert"}, css_classes=["notice"], **LOOK)
         store.param.watch(self._draw, "notice")
-        store.keeper.param.watch(self._draw, "offer")
+        store.autosaver.param.watch(self._draw, "offer")
         self._draw()
 
     def __panel__(self) -> Viewable:
         return self._box
 
     def _draw(self, *events: object) -> None:
-        path = self.store.keeper.offer
+        path = self.store.autosaver.offer
         later = recent_studies.describe(path) if path and path.exists() else ""
         offer = f"The latest work, on {later}, is saved." if later else ""
         text = f"{on_page(self.store.notice)}\n{offer}".strip()
@@ -111,8 +111,8 @@ class Notice(Viewer):
         self._box.visible, self._resume.visible = bool(text), bool(later)
 
     def _continue(self) -> None:
-        if path := self.store.keeper.offer:
-            self.store.keeper.open_kept(path.stem)
+        if path := self.store.autosaver.offer:
+            self.store.autosaver.open_saved(path.stem)
 
     def _dismiss(self) -> None:
-        self.store.notice, self.store.keeper.offer = "", None
+        self.store.notice, self.store.autosaver.offer = "", None

@@ -140,4 +140,4 @@ class Side(Viewer):
             if tab == LABELLING and self._assistant.view:
                 self._assistant.view.refresh()
             elif event.old == LABELLING:
-                store.param.trigger("sought")
+                store.param.trigger("zoom_requested")

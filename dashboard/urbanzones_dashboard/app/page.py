@@ -16,7 +16,7 @@ from urbanzones_dashboard.sidebar.controls import Controls
 from urbanzones_dashboard.sidebar.overview import DataSummary, ResultSummary
 from urbanzones_dashboard.state.store import Store
 from urbanzones_dashboard.tabs import TABS
-from urbanzones_dashboard.view import Inline
+from urbanzones_dashboard.view import NotebookViewer
 
 # Without `inline`, a notebook would fetch these scripts from a CDN.
 pn.extension("filedropper", "modal", "tabulator", inline=True)
@@ -28,7 +28,7 @@ PAGE = {"position": "relative", "background": "white", "overflow": "hidden", "--
 LEFT_COLUMN = {"overflow": "hidden auto", "min-height": "0", "border-right": "1px solid #dfe3e8"}
 
 
-class Dashboard(Inline):
+class Dashboard(NotebookViewer):
     """One visitor's page.
 
     Parameters

@@ -29,7 +29,7 @@ class DataDialog(Dialog):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._runner, self._finished = store.runner(), True
-        store.param.watch(self._follow_store, "wanted")
+        store.param.watch(self._follow_store, "requested_role")
         self.modal.param.watch(lambda event: event.new or store.param.update(wanted=None), "open")
 
     def build(self) -> Viewable:
@@ -66,10 +66,10 @@ class DataDialog(Dialog):
         new = {name: content for name, content in event.new.items() if content is not None}
         event.new.update(dict.fromkeys(new))  # The widget need not keep a copy in memory.
         self._uploads.pending |= new
-        if self.store.wanted in ROLES:
-            self._form.roles |= dict.fromkeys(new, self.store.wanted)
+        if self.store.requested_role in ROLES:
+            self._form.roles |= dict.fromkeys(new, self.store.requested_role)
         if self._finished:  # The widget tells of a file only once the whole of it has arrived.
-            self._finished, self.store.wanted = False, ""
+            self._finished, self.store.requested_role = False, ""
             self.store.notice = "A file was still uploading. To include it, open the data again."
         self._try(delay=UPLOAD_DELAY)
 
@@ -93,7 +93,7 @@ class DataDialog(Dialog):
         self._draw()
 
     def _draw(self, *events: object) -> None:
-        if self.store.wanted is not None:
+        if self.store.requested_role is not None:
             self._outcome.show(trial=self._trial, runner=self._runner)
             self._button.disabled = self._trial.study is None
 

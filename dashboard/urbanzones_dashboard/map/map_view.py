@@ -43,7 +43,7 @@ class MapView(View):
     title = "Map"
     follows = ("colouring", "topic", "relevance", "function", "day", "hour")
     highlights = ("zones", "cluster")
-    head_start = 0
+    delay = 0
 
     def build(self) -> Viewable:
         self.map, self.basemap = ZoneMap(), Basemap()
@@ -51,7 +51,7 @@ class MapView(View):
         self._prepared: Prepared | None = None
         self.map.on_pick = self.select
         self.map.on_tap = lambda x, y: self.selectable and self.pois.tapped(x, y)
-        self.store.param.watch(lambda event: self.map.zoom_to(self.store.zones), "sought")
+        self.store.param.watch(lambda event: self.map.zoom_to(self.store.zones), "zoom_requested")
         self.store.param.watch(self._show_choices, ["colouring", "version"])
         self.pois.param.watch(self._set_opacity, "style")
         self.basemap.param.watch(self._show_basemap, list(self.basemap.param))

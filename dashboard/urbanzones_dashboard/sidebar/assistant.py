@@ -80,4 +80,4 @@ class Assistant(View):
         if self._offer:
             self._passed |= set(self.store.zones)
             self.select([row for row in self._offer.queue if row not in self._passed][:1])
-            self.store.param.trigger("sought")
+            self.store.param.trigger("zoom_requested")

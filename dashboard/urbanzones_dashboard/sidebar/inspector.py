@@ -30,13 +30,13 @@ class ZoneInspector(View):
 
     title = "Zone"
     follows = ("zones", "poi")
-    head_start = 0.03
+    delay = 0.03
 
     labelling = param.Boolean(False, doc="Whether the assistant above it takes the labels.")
 
     def build(self) -> Viewable:
         store = self.store
-        self._zoom = button("Zoom to", lambda: store.param.trigger("sought"), color="light")
+        self._zoom = button("Zoom to", lambda: store.param.trigger("zoom_requested"), color="light")
         escape = Shortcuts({"escape": store.select})
         self._clear = pn.Row(button("Clear", store.select, color="light"), escape)
         commands = pn.Row(self._zoom, self._clear, css_classes=["corner"], **STYLE)

@@ -51,7 +51,7 @@ class ResultSummary(View):
     """Shows the held-out scores and the study's notes."""
 
     title = "Result"
-    head_start = 0.3
+    delay = 0.3
     shows_errors = False
 
     def build(self) -> Viewable:

@@ -65,7 +65,7 @@ class Autosaver(param.Parameterized):
         """Open other data, with any earlier work on it."""
         self._open(lambda: recent_studies.on_switch(study))
 
-    def open_kept(self, study_id: str) -> None:
+    def open_saved(self, study_id: str) -> None:
         """Open a study from the studies folder."""
         self._open(lambda: recent_studies.by_id(self._shared, study_id))
 

@@ -38,7 +38,7 @@ class OpenedStudy:
     """A later study of other data, which the visitor may have come back for."""
 
 
-def kept_files() -> list[Path]:
+def saved_files() -> list[Path]:
     """List the files in the studies folder, newest first."""
     return sorted(studies_folder().glob(f"*{SUFFIX}"), key=lambda path: path.stat().st_mtime, reverse=True)
 
@@ -73,7 +73,7 @@ def on_arrival(shared: Study, study_id: str | None, *, private: bool = False) ->
 
 def by_id(shared: Study, study_id: str) -> OpenedStudy:
     """Open a study from the studies folder. The id comes from a URL, so it is never used as a path."""
-    path = {path.stem: path for path in kept_files()}.get(study_id)
+    path = {path.stem: path for path in saved_files()}.get(study_id)
     if path is None:
         raise InputError("The study in this address is not on this machine. Choose one under Studies.")
     try:
@@ -104,7 +104,7 @@ def _open_shared(shared: Study) -> OpenedStudy:
 
 def _later_work(shared: Study) -> Path | None:
     """Find the newest study, if it has other data and was saved in this run or the server has no data."""
-    newest = next(iter(kept_files()), None)
+    newest = next(iter(saved_files()), None)
     if newest is None or newest.stem.startswith(_id_prefix(shared)):
         return None
     by_default = shared.source is None and shared.given.isdisjoint(INPUTS)
@@ -114,7 +114,7 @@ def _later_work(shared: Study) -> Path | None:
 def _open_latest(study: Study) -> OpenedStudy:
     """Open the latest readable save of this data. A damaged one is reported and left alone."""
     prefix, problem = _id_prefix(study), ""
-    for path in kept_files():
+    for path in saved_files():
         if path.stem.startswith(prefix) and COPY not in path.stem.removeprefix(prefix):
             try:
                 opened = _resume(study, path)

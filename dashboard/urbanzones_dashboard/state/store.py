@@ -56,7 +56,7 @@ class Store(param.Parameterized):
     poi = param.Integer(None, doc="The row of the selected POI.")
     category = param.String(None, doc="The selected category.")
     colouring: Any = param.Selector(objects=list(COLOURINGS), label="Colour by")
-    sought = param.Event(doc="Asks the map to move to the selected zones, or else to the whole city.")
+    zoom_requested = param.Event(doc="Asks the map to move to the selected zones, or else to the whole city.")
 
     topic = param.Integer(USUAL.topic, label="Topic")
     relevance = param.Magnitude(USUAL.relevance, step=0.1, label="Relevance")
@@ -68,7 +68,9 @@ class Store(param.Parameterized):
 
     version = param.Integer(0, doc="Rises with every change to the study.")
     ready = param.Boolean(False, doc="False while earlier work is being looked for.")
-    wanted = param.String(None, doc='The role that the data panel is open for: "" for any, None if closed.')
+    requested_role = param.String(
+        None, doc='The role that the data panel is open for: "" for any, None if closed.'
+    )
     notice = param.String("", doc="A message for the user, until it is dismissed.")
     progressed = param.Event(doc="Some work has started, moved on or ended.")
     partial = param.Parameter(None, doc="The latest early result of a running step.")
@@ -88,8 +90,8 @@ class Store(param.Parameterized):
         self.undone: list[Change] = []
         self._changed_at = 0.0
         self._watcher: param.parameterized.Watcher | None = None
-        self.keeper = Autosaver(study, self.runner(), lambda notice: self.param.update(notice=notice))
-        self.keeper.param.watch(lambda event: self._follow(event.new), "study")
+        self.autosaver = Autosaver(study, self.runner(), lambda notice: self.param.update(notice=notice))
+        self.autosaver.param.watch(lambda event: self._follow(event.new), "study")
         if self.loop.served:
             pn.state.on_session_destroyed(self._close)
             self._resume(study, private=private)
@@ -152,12 +154,12 @@ class Store(param.Parameterized):
 
     def open(self, study: Study) -> None:
         """Switch to another study. The present one stays saved."""
-        self.wanted = None
-        self.keeper.switch(study)
+        self.requested_role = None
+        self.autosaver.switch(study)
 
     def ask_for_data(self, role: str = "") -> None:
         """Open the data panel, for a layer such as "activity"."""
-        self.wanted = role
+        self.requested_role = role
 
     def cancel(self) -> None:
         """Stop all running work but saves. The views stay marked until `resumed` is triggered."""
@@ -169,8 +171,8 @@ class Store(param.Parameterized):
         """Open the visitor's earlier work, and compute its result while the page is still loading."""
         study_id = pn.state.session_args.get("study", [b""])[0].decode(errors="replace") or None
         find = partial(on_arrival, shared, study_id, private=private)
-        self.keeper.resume(find)
-        self.param.watch(lambda event: None if self.ready else self.keeper.resume(find), "resumed")
+        self.autosaver.resume(find)
+        self.param.watch(lambda event: None if self.ready else self.autosaver.resume(find), "resumed")
         warm_up = self.runner()
         warm_up.run(lambda: find().study.result, lambda result: None, lambda error: None)
         self.param.watch(lambda event: warm_up.cancel() if event.old else None, "version")
@@ -208,7 +210,7 @@ class Store(param.Parameterized):
         history.append({name: getattr(self.study, name) for name in values})
         with pn.io.hold(self.loop.document):
             self.study.param.update(**values)
-            self.keeper.save(at_once=not values.keys() <= set(PARAMETERS))
+            self.autosaver.save(at_once=not values.keys() <= set(PARAMETERS))
 
     def _study_changed(self, *events: param.parameterized.Event) -> None:
         """Drop the parts of the selection that have lost their meaning, and tell the views."""

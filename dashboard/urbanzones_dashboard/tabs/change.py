@@ -59,4 +59,4 @@ class ChangeTab(Tab):
 
     def _go_to(self, zone: int) -> None:
         self.select([zone])
-        self.store.param.trigger("sought")
+        self.store.param.trigger("zoom_requested")

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from urbanzones.analysis.sweep import sweep_of  # noqa: F401
 from urbanzones.messages import Message
 from urbanzones.settings import Parameters
 from urbanzones.study import Study
