@@ -88,7 +88,7 @@ def test_a_name_goes_to_the_cluster_that_was_seen(store):
 
 def test_a_refused_value_changes_nothing(store):
     store.change(n_topics=7, n_clusters=0)
-    assert "n_clusters" in store.notice
+    assert "“Clusters (K)” takes a whole number" in store.notice
     assert (store.study.n_topics, store.done) == (20, [])
 
 
@@ -108,9 +108,9 @@ def test_work_in_a_notebook_is_saved_and_reaches_the_study(town_study):
     view.__panel__()
     study.name_cluster(0, "harbour")
     assert "harbour" in html_of(view)
-    assert view.store.keeper.path is None  # What a cell did, it can do again.
+    assert view.store.autosaver.path is None  # What a cell did, it can do again.
     view.edit(lambda seen: seen.name_cluster(1, "campus"))
-    for holder in (study, Study(view.store.keeper.path)):
+    for holder in (study, Study(view.store.autosaver.path)):
         assert holder.cluster_table["name"].dropna().tolist() == ["harbour", "campus"]
 
 

@@ -1,22 +1,21 @@
 """The bar across the top: what is running, whether the work is saved, and the page's commands."""
 
 from collections.abc import Callable
-from html import escape
-from typing import Any
 
 import panel as pn
 import param
 from panel.viewable import Viewable, Viewer
 
 from urbanzones_dashboard.app.layout import LOOK, Box, button
-from urbanzones_dashboard.markup import STATIC
+from urbanzones_dashboard.markup import STATIC, Markup
 from urbanzones_dashboard.shortcuts import Shortcuts
 from urbanzones_dashboard.state import recent_studies
 from urbanzones_dashboard.state.store import Store
 from urbanzones_dashboard.wording import on_page
 
 MOST_RECENT = 12
-"""How many studies the menu lists. They fit on a laptop's screen."""
+"""How many studies the menu lists, chosen to keep it short."""
+AFRESH = "Start afresh (keeps the present work)"
 SAVE_STATES = {"saving": "Saving…", "saved": "All changes saved", "failed": "Not saved"}
 
 
@@ -29,9 +28,9 @@ class Header(Viewer):
     def __init__(self, store: Store, *, export: Callable[[], None]) -> None:
         super().__init__()
         self.store = store
-        self._step = pn.pane.HTML(sizing_mode="stretch_width", height=18, disable_math=True, **LOOK)
+        self._step = Markup("text.html", height=18)
         self._progress = pn.indicators.Progress(value=0, width=140, height=6, active=False, **LOOK)
-        self._saved = pn.pane.HTML(width=116, height=18, css_classes=["saved"], **LOOK)
+        self._saved = Markup("text.html", width=116, height=18, sizing_mode="fixed", css_classes=["saved"])
         self._undo, self._redo = button("Undo", store.undo), button("Redo", store.redo)
         self._studies = pn.widgets.MenuButton(label="Studies", on_click=self._open_study, **LOOK)
         running = button("Cancel", store.cancel), self._progress, self._step
@@ -39,7 +38,7 @@ class Header(Viewer):
             pn.pane.HTML(f"<h1>{(STATIC / 'logo.svg').read_text()}urbanzones</h1>", width=262, **LOOK),
             Box(*running, html_attributes={"role": "status"}, css_classes=["progress"], **LOOK),
             self._saved,
-            button("Try again", store.keeper.save, css_classes=["retry"]),
+            button("Try again", store.autosaver.save, css_classes=["retry"]),
             self._undo,
             self._redo,
             self._studies,
@@ -49,8 +48,8 @@ class Header(Viewer):
             **LOOK,
         )
         store.param.watch(self._draw, ["progressed", "version"])
-        store.keeper.param.watch(self._draw, "state")
-        store.keeper.param.watch(self._list_studies, ["state", "path"])
+        store.autosaver.param.watch(self._draw, "state")
+        store.autosaver.param.watch(self._list_studies, ["state", "path"])
         self._draw()
         self._list_studies()
 
@@ -58,12 +57,12 @@ class Header(Viewer):
         return self._bar
 
     def _draw(self, *events: object) -> None:
-        store, saving = self.store, self.store.keeper.state
+        store, saving = self.store, self.store.autosaver.state
         running = [runner for runner in store.runners if runner.busy]
         step = next((runner.step for runner in running if runner.step), None)
-        self._step.object = f"{escape(on_page(step.message)) if step else 'Working'}…"
+        self._step.show(text=f"{on_page(step.message) if step else 'Working'}…", kind="clip")
         self._progress.value = min(int(100 * step.done / step.total), 100) if step and step.total else 0
-        self._saved.object = SAVE_STATES.get(saving, "")
+        self._saved.show(text=SAVE_STATES.get(saving))
         self._undo.disabled, self._redo.disabled = not store.done, not store.undone
         self._bar.html_attributes = {
             "data-busy": "true" if running else "false",
@@ -72,18 +71,18 @@ class Header(Viewer):
         }
 
     def _list_studies(self, *events: object) -> None:
-        recent = [
-            (recent_studies.describe(path) + (" (open)" if path == self.store.keeper.path else ""), path.stem)
-            for path in recent_studies.kept_files()[:MOST_RECENT]
-        ]
-        afresh: list[Any] = [("Start afresh (keeps the present work)", "")]
-        self._studies.items = [*afresh, None, *recent] if recent else afresh
+        # The items are plain strings. In a notebook, pairs come back as lists, which MenuButton refuses.
+        self._recent: dict[str, str] = {}
+        for number, path in enumerate(recent_studies.saved_files()[:MOST_RECENT], start=1):
+            mark = " (open)" if path == self.store.autosaver.path else ""
+            self._recent[f"{number}. {recent_studies.describe(path)}{mark}"] = path.stem
+        self._studies.items = [AFRESH, None, *self._recent] if self._recent else [AFRESH]
 
     def _open_study(self, event: param.parameterized.Event) -> None:
-        if event.new:
-            self.store.keeper.open_kept(event.new)
-        else:
-            self.store.keeper.start_afresh()
+        if event.new == AFRESH:
+            self.store.autosaver.start_afresh()
+        elif event.new in self._recent:
+            self.store.autosaver.open_saved(self._recent[event.new])
 
 
 class Notice(Viewer):
@@ -91,24 +90,29 @@ class Notice(Viewer):
 
     def __init__(self, store: Store) -> None:
         super().__init__()
-        self.store, keeper = store, store.keeper
-        self._text = pn.pane.Alert(escape=True, sizing_mode=None, **LOOK)
-        self._resume = button("Continue there", lambda: keeper.open_kept(keeper.offer.stem), color="primary")
+        self.store = store
+        self._text = Markup("text.html", sizing_mode=None)
+        self._resume = button("Continue there", self._continue, color="primary")
         parts = self._text, self._resume, button("Dismiss", self._dismiss)
         self._box = Box(*parts, html_attributes={"role": "alert"}, css_classes=["notice"], **LOOK)
         store.param.watch(self._draw, "notice")
-        keeper.param.watch(self._draw, "offer")
+        store.autosaver.param.watch(self._draw, "offer")
         self._draw()
 
     def __panel__(self) -> Viewable:
         return self._box
 
     def _draw(self, *events: object) -> None:
-        path = self.store.keeper.offer
-        self._resume.visible = offered = bool(path and path.exists())
-        offer = f"The latest work, on {recent_studies.describe(path)}, is saved." if offered else ""
-        self._text.object = f"{on_page(self.store.notice)}\n{offer}".strip()
-        self._box.visible = bool(self._text.object)
+        path = self.store.autosaver.offer
+        later = recent_studies.describe(path) if path and path.exists() else ""
+        offer = f"The latest work, on {later}, is saved." if later else ""
+        text = f"{on_page(self.store.notice)}\n{offer}".strip()
+        self._text.show(text=text)
+        self._box.visible, self._resume.visible = bool(text), bool(later)
+
+    def _continue(self) -> None:
+        if path := self.store.autosaver.offer:
+            self.store.autosaver.open_saved(path.stem)
 
     def _dismiss(self) -> None:
-        self.store.notice, self.store.keeper.offer = "", None
+        self.store.notice, self.store.autosaver.offer = "", None
