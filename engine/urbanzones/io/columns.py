@@ -53,7 +53,10 @@ def listing(names: Iterable[object], most: int = 15) -> Message:
 
 def simplified(name: str) -> str:
     """Write a text such as 經度 in simplified characters. Taiwan's word for coordinates is replaced too."""
-    return name if name.isascii() else _simplifier().convert(name).replace("座标", "坐标")
+    if name.isascii():
+        return name
+    valid = name.encode(errors="replace").decode()  # a file's name may hold bytes that are not UTF-8
+    return _simplifier().convert(valid).replace("座标", "坐标")
 
 
 @cache

@@ -9,6 +9,7 @@ import pytest
 from tests.io.samples import clean, points, street_town
 from urbanzones import InputError
 from urbanzones.io.activity import read_activity
+from urbanzones.io.columns import words
 from urbanzones.io.formats.notes import notes_of
 from urbanzones.io.loading import load_city
 from urbanzones.io.pois.reading import read_pois
@@ -160,3 +161,7 @@ def test_roads_among_the_lines_that_qgis_exports_from_an_extract():
     roads = read_roads(lines)
     assert roads[["road_class", "separated"]].to_numpy().tolist() == [["primary", True], ["primary", False]]
     assert "kept 2 of 4" in str(*notes_of(roads))
+
+
+def test_a_file_name_with_undecodable_bytes_has_words():
+    assert words("a\udcb5\udcc0經度") == ["a", "经度"]
