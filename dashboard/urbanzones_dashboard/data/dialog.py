@@ -30,7 +30,7 @@ class DataDialog(Dialog):
         super().__init__(store)
         self._runner, self._finished = store.runner(), True
         store.param.watch(self._follow_store, "requested_role")
-        self.modal.param.watch(lambda event: event.new or store.param.update(wanted=None), "open")
+        self.modal.param.watch(lambda event: event.new or store.param.update(requested_role=None), "open")
 
     def build(self) -> Viewable:
         self._heading = pn.widgets.StaticText(**LOOK | {"margin": (0, 0, 10, 0)})
