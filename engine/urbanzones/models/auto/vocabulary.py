@@ -12,9 +12,9 @@ from functools import cache
 from pathlib import Path
 
 import pandas as pd
-from opencc import OpenCC
 
 from urbanzones.functions import FUNCTIONS
+from urbanzones.io.columns import simplified
 
 FOLDER = Path(__file__).parent / "priors"
 PROVIDERS = ("foursquare", "overture", "baidu", "amap")  # a later file wins
@@ -61,8 +61,7 @@ def path_of(category: str, group: str) -> list[str]:
 
 def normalised(name: str) -> str:
     """Lower case and simplified Chinese, with underscores between words. A code gets back a lost zero."""
-    if not name.isascii():
-        name = _simplifier().convert(unicodedata.normalize("NFKC", name).encode(errors="replace").decode())
+    name = simplified(unicodedata.normalize("NFKC", name))
     name = re.sub(r"[^\w=]+", "_", name.lower().replace("&", " and ")).strip("_")
     return name.zfill(6) if re.fullmatch(r"\d{5}", name) else name
 
@@ -162,11 +161,6 @@ def _are_amap_codes(codes: Collection[str]) -> bool:
 def _singular(name: str) -> str:
     """Drop the plural endings, in which a provider's releases differ."""
     return re.sub(r"s(?=_|$)", "", re.sub(r"ies(?=_|$)", "y", name))
-
-
-@cache
-def _simplifier() -> OpenCC:
-    return OpenCC("hk2s")  # It reads standard traditional characters as well as Hong Kong's variants.
 
 
 @cache
