@@ -11,13 +11,17 @@ from urbanzones.methods import METHODS
 
 
 class Layer(param.Parameter):
-    """A path, a list of paths, or a (Geo)DataFrame. Each assignment counts as new data."""
+    """A path, a list of paths, a (Geo)DataFrame, or what `Study.read_layer` returned."""
 
     def __init__(self, doc: str = "", **options: Any) -> None:
         super().__init__(doc=doc, **options)
 
+    def __set__(self, obj: Any, val: Any) -> None:
+        if not (self.name == "source" and obj is not None and obj.open_file(val)):
+            super().__set__(obj, val)
+
     def _post_setter(self, obj: Any, val: Any) -> None:
-        obj.stamp(self.name)
+        obj.layer_assigned(self.name)
 
 
 class Inputs(param.Parameterized):
@@ -135,9 +139,11 @@ class Parameters(param.Parameterized):
     credit = param.String(
         "", label="Data credit", doc="Whose data your own files hold, for exported figures."
     )
+    title = param.String("", doc="The study's name. By default it is the city's.")
 
 
 INPUTS = tuple(name for name in Inputs.param if name != "name")
+LAYERS = tuple(name for name in INPUTS if isinstance(Inputs.param[name], Layer))
 PARAMETERS = tuple(name for name in Parameters.param if name != "name")
 ZONING = ("zone_kind", "cell_size", "road_classes")
 """The parameters that decide the zones."""
@@ -170,7 +176,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 def check_value(name: str, value: Any) -> None:
     """Refuse a value that param refuses, with a message that says what the setting takes."""
-    if name not in (*INPUTS, *PARAMETERS) or isinstance(Inputs.param.objects().get(name), Layer):
+    if name not in (*INPUTS, *PARAMETERS) or name in LAYERS:
         return
     owner: Any = Parameters if name in PARAMETERS else Inputs
     try:

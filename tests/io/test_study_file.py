@@ -1,14 +1,15 @@
 import json
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.io.samples import clean, points
-from urbanzones.edits import Edits
+from urbanzones import InputError, Study
 from urbanzones.io.loading import load_city
-from urbanzones.io.study_file import pack_city, read_study, write_study
+from urbanzones.io.study_file import read_study, read_summary
 from urbanzones.messages import Column, Message, Setting
 
 NOTES = (
@@ -18,32 +19,57 @@ NOTES = (
     Message("Check {what}.", severity="warning", about=Setting("roads"), what=Message("{a}", a="{b}")),
     "Plain {text}",
 )
-WORDED = ("1,200 rows need --column lon=NAME or --datum bd09.", "Check {b}.", "Plain {text}")
 
 
-def saved(path, change=lambda facts: None):
-    city = replace(load_city(pois=points(clean())), notes=NOTES)
-    data = pack_city(city, reference_is_given=False, zoning_notes=NOTES[:1], zone_layer=city.pois)
-    change(facts := json.loads(data["city.json"]))
-    write_study(path, data | {"city.json": json.dumps(facts)}, parameters={}, edits=Edits(), revision="1")
-    return read_study(path)
+@pytest.fixture(scope="module")
+def study():
+    return Study(replace(load_city(pois=points(clean())), notes=NOTES), min_pois=1)
 
 
-def test_notes_come_back_as_messages_and_are_also_stored_in_words(tmp_path):
-    study = saved(tmp_path / "a.uzs")
-    assert (study.city.notes, study.zoning_notes) == (NOTES, NOTES[:1])
-    with zipfile.ZipFile(study.path) as archive:
-        assert json.loads(archive.read("city.json"))["notes"] == list(WORDED)
-        assert json.loads(archive.read("study.json"))["version"] == 1
+def rewritten(path, old, new):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    assert old.encode() in members["data.json"]
+    members["data.json"] = members["data.json"].replace(old.encode(), new.encode())
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+def test_notes_come_back_as_messages(study, tmp_path):
+    saved = read_study(study.save(tmp_path / "a.uzs"))
+    assert (saved.city.notes, saved.zoning_notes) == (NOTES, study.zoning()[1])
+    with zipfile.ZipFile(saved.path) as archive:
+        assert json.loads(archive.read("study.json"))["version"] == 2
 
 
 @pytest.mark.parametrize(
-    "change",
-    [
-        lambda facts: facts.pop("messages"),
-        lambda facts: facts["messages"]["notes"][0].update(key="{unknown}"),
-        lambda facts: facts["messages"]["notes"][0].update(key="{count:9999}"),
-    ],
+    ("old", "new"),
+    [("{count:,} rows", "{unknown}"), ("{count:,} rows", "{count:9999}"), ('"city",', '"Path",')],
 )
-def test_without_usable_data_the_notes_come_back_in_words(tmp_path, change):
-    assert saved(tmp_path / "a.uzs", change).city.notes == WORDED
+def test_data_that_cannot_be_rebuilt_is_refused(study, tmp_path, old, new):
+    with pytest.raises(InputError, match=r"a\.uzs is damaged"):
+        read_study(rewritten(study.save(tmp_path / "a.uzs"), old, new))
+
+
+def test_a_damaged_layer_is_refused_when_it_is_first_needed(tmp_path):
+    path = Study(pois=points(clean()), min_pois=1).save(tmp_path / "a.uzs")
+    opened = Study(rewritten(path, "poi_rows", "unknown"), datum="gcj02")
+    with pytest.raises(InputError, match=r"a\.uzs is damaged"):
+        _ = opened.city
+
+
+def test_a_summary_has_the_title_and_the_counts(study, tmp_path):
+    named = study.variant(title="西安")
+    named.relabel([1], "green")
+    summary = read_summary(path := named.save(tmp_path / "a.uzs"))
+    assert (summary.title, summary.pois, summary.zones, summary.edits) == (
+        "西安",
+        len(clean()),
+        study.n_zones,
+        1,
+    )
+    assert summary.time.timestamp() == pytest.approx(path.stat().st_mtime, abs=1e-3)
+    old = read_summary(Path(__file__).parents[1] / "study" / "version-1.uzs")
+    assert (old.title, old.pois, old.edits) == ("Simulated town", 3000, 2)

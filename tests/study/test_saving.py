@@ -67,7 +67,7 @@ def test_a_damaged_file_is_refused_or_opens_unharmed(saved, fitted, where, cut):
 
 def test_a_file_from_a_newer_version_says_to_upgrade(tmp_path):
     with zipfile.ZipFile(path := tmp_path / "new.uzs", "w") as archive:
-        archive.writestr("study.json", json.dumps({"version": 2}))
+        archive.writestr("study.json", json.dumps({"version": 3}))
     with pytest.raises(InputError, match="Upgrade urbanzones"):
         Study(path)
 
@@ -79,7 +79,7 @@ def test_a_process_killed_during_a_save_leaves_the_earlier_file(study, tmp_path)
 import os, sys, zipfile
 from urbanzones import Study
 study, write = Study(sys.argv[1], n_clusters=9), zipfile.ZipFile.writestr
-zipfile.ZipFile.writestr = lambda *call: os._exit(9) if "roads" in call[1] else write(*call)
+zipfile.ZipFile.writestr = lambda *call: os._exit(9) if "tables" in call[1] else write(*call)
 study.save(sys.argv[1])
 """
     assert subprocess.run([sys.executable, "-c", script, path], check=False).returncode == 9

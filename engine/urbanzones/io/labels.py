@@ -26,7 +26,7 @@ from urbanzones.io.columns import (
 from urbanzones.io.formats.checks import reading
 from urbanzones.io.formats.notes import add_notes, notes_of, rows_left_out
 from urbanzones.io.formats.tables import Source, describe, read_parts, regular, stacked
-from urbanzones.io.georeference.alignment import converted, polygons_datum
+from urbanzones.io.georeference.crs import metric_crs
 from urbanzones.io.georeference.geometry import locate
 from urbanzones.io.georeference.shapes import repaired, without_overlaps
 from urbanzones.io.ids import LOOSE_ID_NAMES, RESULT_COLUMNS, ZONE_NAMES, plain_ids, refuse_rounded
@@ -51,25 +51,22 @@ MANY_CLASSES = 20  # with more, a polygon layer is searched for a broader column
 MAX_CLASSES = 200  # a column with more distinct values holds names or ids; a round number
 
 
-def read_labels(
-    source: Source, crs: CRS, options: ReadOptions = DEFAULTS, *, roads: gpd.GeoDataFrame | None = None
-) -> pd.DataFrame:
+def read_labels(source: Source, crs: CRS | None, options: ReadOptions = DEFAULTS) -> pd.DataFrame:
     """Read labels or a reference. Rows without a label are left out.
 
     Parameters
     ----------
     source : path, (Geo)DataFrame, or a list of these
-    crs : CRS
-        The CRS that polygons are converted to.
+    crs : CRS or None
+        The CRS that polygons are converted to. With None, it is a metric one that suits them.
     options : ReadOptions
-    roads : GeoDataFrame, optional
-        The city's roads, which show whether polygons are in an offset datum.
 
     Returns
     -------
     DataFrame or GeoDataFrame
         A table of `zone_id` (as text) and `label`, or polygons with a `label` and no overlaps.
         `notes_of` names the column that was used, and counts the rows that were left out.
+        `attrs["datum"]` is the datum that polygons stated and were converted from, or None.
     """
     name = describe(source, "labels")
     tables = read_parts(source, options, role="labels", fits=partial(_can_hold_labels, options=options))
@@ -84,12 +81,10 @@ def read_labels(
         table = table.assign(label=_classes(table))
         dropped = Counter({Message("no label"): int(table["label"].isna().sum())})
         if isinstance(table, gpd.GeoDataFrame):
-            if table.attrs["datum"] is None:
-                table = converted(table, polygons_datum(table.set_geometry(repaired(table.geometry)), roads))
-            labels = _labelled_polygons(table, crs, dropped)
+            labels = _labelled_polygons(table, crs or metric_crs(table), dropped)
         else:
             labels = _labelled_zones(table, dropped)
-    labels.attrs = {}
+    labels.attrs = {"datum": table.attrs.get("datum")}
     add_notes(labels, [*notes, *rows_left_out(name, len(table), dropped)])
     return labels
 

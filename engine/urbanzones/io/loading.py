@@ -1,6 +1,6 @@
-"""Putting a city together from an extract, files and frames, in one metric CRS."""
+"""Putting a city together from layers as they were read: one datum, one study area, one metric CRS."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,28 +14,19 @@ import shapely
 from urbanzones.city import City, coordinates
 from urbanzones.errors import InputError, MissingInputError
 from urbanzones.io.columns import source_name
-from urbanzones.io.formats.checks import check_file
 from urbanzones.io.formats.notes import notes_of
-from urbanzones.io.formats.tables import Source, describe, is_extract
-from urbanzones.io.georeference.alignment import aligned, datum_notes
-from urbanzones.io.georeference.crs import (
-    are_degrees,
-    bounds_in,
-    check_overlap,
-    metric_crs,
-    plane_at,
-    some_vertices,
-)
-from urbanzones.io.georeference.footprint import MARGIN, crop_roads, footprint, outside_note
+from urbanzones.io.formats.tables import Source
+from urbanzones.io.georeference.alignment import aligned, converted, datum_notes, polygons_datum
+from urbanzones.io.georeference.crs import are_degrees, check_overlap, metric_crs, plane_at, some_vertices
+from urbanzones.io.georeference.footprint import crop_roads, footprint, outside_note
 from urbanzones.io.georeference.shapes import repaired
+from urbanzones.io.layers import ReadLayer, read_layer, surroundings
 from urbanzones.io.options import DEFAULTS, ReadOptions
-from urbanzones.io.osm.extract import CREDIT, read_extract
-from urbanzones.io.pois.reading import read_pois
-from urbanzones.io.polygons import read_boundary, read_zones
-from urbanzones.io.roads import read_roads
-from urbanzones.io.roles import layer_roles
+from urbanzones.io.osm.extract import CREDIT, Extract, extract_city
+from urbanzones.io.pois.reading import PoiRows, place_pois
 from urbanzones.messages import Message, Setting, Text
 
+CITY_LAYERS = ("pois", "roads", "zones", "boundary")
 CITY_DEGREES = 5  # no city spans more degrees of longitude or latitude; a round number
 
 
@@ -48,7 +39,6 @@ def load_city(
     boundary: Source | None = None,
     options: ReadOptions = DEFAULTS,
     crop: bool = True,
-    overlaid: bool = False,
 ) -> City:
     """Read the given layers and bring them into one metric CRS.
 
@@ -61,6 +51,35 @@ def load_city(
     options : ReadOptions
     crop : bool
         Whether to drop POIs and roads far from the study area. If not, frames with no CRS may be in metres.
+
+    Returns
+    -------
+    City
+    """
+    if not crop and not options.crs:
+        pois, roads, zones = _assume_metres(pois, roads, zones)
+    layers: dict[str, ReadLayer] = {}
+    sources = {"zones": zones, "boundary": boundary, "source": base, "roads": roads, "pois": pois}
+    for role, source in sources.items():
+        outline = layers.get("boundary", layers.get("zones"))
+        if source is not None:
+            layers[role] = read_layer(role, source, options, area=outline.value if outline and crop else None)
+    return assemble_city(layers, options.datum, crop=crop)
+
+
+def assemble_city(
+    layers: Mapping[str, ReadLayer], datum: str | None, *, crop: bool = True, overlaid: bool = False
+) -> City:
+    """Make a city of layers as they were read. They are left unchanged.
+
+    Parameters
+    ----------
+    layers : dict
+        By role: any of `CITY_LAYERS`, and a "source" that supplies the others.
+    datum : str, optional
+        The POIs' datum, if the user gave it.
+    crop : bool
+        Whether to drop POIs and roads far from the study area.
     overlaid : bool
         Whether other layers, such as label polygons, will follow. An unknown datum is then refused.
 
@@ -68,36 +87,30 @@ def load_city(
     -------
     City
     """
-    if isinstance(base, City) and all(layer is None for layer in (pois, roads, zones, boundary)):
+    values = {role: layer.value for role, layer in layers.items()}
+    base = values.pop("source", None)
+    if isinstance(base, City) and not values:
         return base
-    if isinstance(base, str | Path) and (roles := layer_roles(Path(base))):
-        layers = {"pois": pois, "roads": roads, "zones": zones, "boundary": boundary}
-        layers |= {role: base for role in roles if layers[role] is None}
-        base, (pois, roads, zones, boundary) = None, layers.values()
-    if not crop and not options.crs:
-        pois, roads, zones = _assume_metres(pois, roads, zones)
-    own_zones, notes = (None, ()) if zones is None else read_zones(zones, options)
-    outline = None if boundary is None else read_boundary(boundary, options)
+    if isinstance(base, dict):
+        base, values = None, base | values
+    pois, roads, own_zones, outline = map(values.get, CITY_LAYERS)
     if own_zones is not None and outline is not None:
         check_overlap(own_zones, source_name(own_zones), outline, source_name(outline))
     given = own_zones if outline is None else outline
-    surroundings = _surroundings(given) if given is not None and crop else None
-    area = _area(outline) if outline is not None and crop else surroundings
+    area = None if given is None or not crop else surroundings(given) if outline is None else _area(outline)
+    notes = (*notes_of(own_zones), *notes_of(roads), *notes_of(outline))
+    notes += tuple(note for layer in layers.values() for note in layer.notes_for(given))
 
-    city = _base_city(base, area, replaced=pois is not None)
+    city = extract_city(base, area) if isinstance(base, Extract) else base
+    if city and city.simulated and pois is not None:
+        city = None
     lines, inspection = (city.roads, city.inspection) if city else (None, None)
-    if roads is not None:
-        lines = read_roads(roads, options, area=surroundings)
-        notes += notes_of(lines)
-        if is_extract(roads):
-            del lines.attrs["datum"]  # see `may_be_offset`
-    notes += notes_of(outline)
-    choice = None
+    lines, choice = lines if roads is None else roads, None
     if pois is not None:
         crs = city.crs if city else None if own_zones is None else metric_crs(own_zones)
         overlaid = overlaid or given is not None or city is not None
-        read = partial(read_pois, pois, roads=lines, options=options, crs=crs, overlaid=overlaid)
-        points, found = read(area=area)
+        place = partial(place_pois, pois, roads=lines, datum=datum, crs=crs, overlaid=overlaid)
+        points, found = place(area=area)
         choice = found.datum_choice
     elif city is not None:
         points = city.pois if area is None else _inside(city.pois, area)
@@ -107,16 +120,14 @@ def load_city(
     first_outline = outline
     lines, own_zones, outline = aligned(points, choice, lines, own_zones, outline)
     if pois is not None and outline is not None and outline is not first_outline and crop:
-        points, found = read(area=_area(outline))
+        points, found = place(area=_area(outline))
     given = own_zones if outline is None else outline
     if pois is not None:
         notes, inspection = notes + found.notes, found.to_dict()
     for layer in (None if roads is None else lines, own_zones, outline):
         notes += () if layer is None else datum_notes(layer, choice.datum if choice else "wgs84")
     crs = points.crs
-    pois_name = (
-        Message("The POIs of {city}", city=city.name) if city and pois is None else describe(pois, "pois")
-    )
+    pois_name = Message("The POIs of {city}", city=city.name) if city and pois is None else found.source
 
     if own_zones is not None:
         own_zones = own_zones.set_geometry(repaired(own_zones.geometry.to_crs(crs)))
@@ -138,31 +149,51 @@ def load_city(
         lines = _roads_of(points, pois_name, lines, study_area if crop else None)
         lines.attrs.pop("datum", None)  # settled, so that later layers are checked against these roads
 
-    city = city or City(_name(pois), points, study_area)
+    city = city or City((layers.get("pois") or layers["source"]).title or "Study area", points, study_area)
+    credit = CREDIT if isinstance(pois, Extract) else "" if roads is None else roads.attrs.get("credit", "")
     return replace(
         city,
         pois=points,
         boundary=study_area,
         roads=lines,
         zones=city.zones if own_zones is None else own_zones,
-        credit=city.credit or (CREDIT if is_extract(roads) or is_extract(pois) else ""),
+        credit=city.credit or credit,
         notes=city.notes + notes,
         inspection=inspection,
     )
 
 
+def place_labels(polygons: gpd.GeoDataFrame, city: City) -> gpd.GeoDataFrame:
+    """Bring labelled polygons into the city's datum and CRS."""
+    datum = None if polygons.attrs["datum"] else polygons_datum(polygons, city.roads)
+    if datum in (None, "wgs84") and polygons.crs == city.crs:
+        return polygons
+    shapes = repaired(converted(polygons, datum).geometry.to_crs(city.crs))
+    return polygons.set_geometry(shapes)[shapes.notna()].reset_index(drop=True)
+
+
 def load_snapshot(source: Source, city: City, options: ReadOptions = DEFAULTS) -> gpd.GeoDataFrame:
-    """Read the city's POIs of another date, in its CRS and with its spelling of the categories."""
-    area = _surroundings(gpd.GeoSeries([city.boundary], crs=city.crs))
-    read = partial(read_pois, source, roads=city.roads, area=area, crs=city.crs, overlaid=True)
+    """Read the city's POIs of another date, and place them as `place_snapshot` does."""
+    area = gpd.GeoDataFrame(geometry=[city.boundary], crs=city.crs)
+    return place_snapshot(read_layer("later_pois", source, options, area=area).value, city, options.datum)
+
+
+def place_snapshot(
+    read: PoiRows | Extract | gpd.GeoDataFrame, city: City, datum: str | None
+) -> gpd.GeoDataFrame:
+    """Bring the POIs of another date into the city's datum and CRS, with its spelling of the categories."""
+    if isinstance(read, gpd.GeoDataFrame):  # A study file of version 1 holds them as they were placed.
+        return read.to_crs(city.crs)
+    area = surroundings(gpd.GeoSeries([city.boundary], crs=city.crs))
+    place = partial(place_pois, read, roads=city.roads, area=area, crs=city.crs, overlaid=True)
     pois = None
-    if options.datum:
+    if datum:
         # The user's datum is meant for the first file, so this file's own evidence comes first.
         with suppress(InputError):
-            pois, found = read(options=replace(options, datum=None))
+            pois, found = place()
             pois = pois if city.roads is not None or found.datum_choice.stated else None
     if pois is None:
-        pois, _ = read(options=options)
+        pois, _ = place(datum=datum)
 
     # Whether 其他 is spelled with its group depends on what else a file holds, so follow the city.
     def bare(layer: gpd.GeoDataFrame) -> dict[tuple[str, str], str]:
@@ -183,29 +214,6 @@ def _roads_of(
     if area is not None and (roads := crop_roads(roads, area)).empty:
         raise InputError("{file} and the roads do not overlap. Check that they are of one city.", file=name)
     return roads
-
-
-def _base_city(base: City | str | Path | None, area: gpd.GeoSeries | None, *, replaced: bool) -> City | None:
-    if isinstance(base, City) and base.simulated and replaced:
-        return None
-    if base is None or isinstance(base, City):
-        return base
-    if not is_extract(base):
-        if not Path(base).is_dir():
-            check_file(Path(base))
-        raise InputError(
-            "{file} is not an OSM extract. If it holds POIs, give it as {pois}.",
-            file=Path(base).name,
-            pois=Setting("pois"),
-        )
-    return read_extract(base, boundary=area)
-
-
-def _surroundings(layer: gpd.GeoSeries | gpd.GeoDataFrame) -> gpd.GeoSeries:
-    """Return a box around a layer, with a margin for the paths that leave it along roads."""
-    crs = metric_crs(layer)
-    box = shapely.box(*bounds_in(layer, crs)).buffer(MARGIN, join_style="mitre")
-    return gpd.GeoSeries([box], crs=crs, name=source_name(layer, Message("the study area")))
 
 
 def _area(outline: gpd.GeoDataFrame) -> gpd.GeoSeries:
@@ -231,13 +239,3 @@ def _inside(pois: gpd.GeoDataFrame, area: gpd.GeoSeries) -> gpd.GeoDataFrame:
     return kept.assign(
         **{level: kept[level].cat.remove_unused_categories() for level in ("group", "category")}
     )
-
-
-def _name(pois: Source | None) -> str:
-    """Make a title from the file's name, or from its folder's name if the file is just called pois."""
-    if not isinstance(pois, str | Path):
-        return "Study area"
-    path = Path(pois).absolute()
-    stem = path.name.partition(".")[0]
-    name = (path.parent.name if stem.lower() in ("poi", "pois") else stem).replace("_", " ")
-    return name.title() if name.islower() else name

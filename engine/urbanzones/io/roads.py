@@ -25,9 +25,11 @@ def read_roads(
     """Read roads as LineStrings with `road_class`, `walkable` and `separated`, in the source's own CRS.
 
     `attrs["datum"]` is the datum that they came in, or None if that is unknown.
+    `attrs["partial"]` says whether rows of a large table were skipped for lying far from `area`.
     """
     name = describe(source, "roads")
     datum: str | None = "wgs84"
+    outside = 0
     if is_extract(source):
         roads = extract_roads(Path(str(source)).expanduser(), area)
         notes = notes_of(roads)
@@ -50,6 +52,6 @@ def read_roads(
         raise InputError(
             "{file} holds no lines. Give the roads as a line layer, such as OpenStreetMap's.", file=name
         )
-    roads.attrs = origin(source, "roads") | {"datum": datum}
+    roads.attrs = origin(source, "roads") | {"datum": datum, "partial": bool(outside)}
     add_notes(roads, notes)
     return roads

@@ -1,17 +1,22 @@
-"""The study file: a zip of a JSON manifest and Parquet tables. Opening one runs no code."""
+"""The study file: a zip of JSON and Parquet. Opening one runs no code.
+
+In version 2, `study.json` holds the parameters and the edits, and `data.json` describes the layers as they
+were read. It also describes the city and the zones that were made of them, so that opening need not make
+them again and gives the same zones under a later release. Version 1 held only that city and its zones.
+"""
 
 import io
 import json
-import re
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
@@ -19,76 +24,99 @@ from urbanzones.city import Activity, City
 from urbanzones.edits import Edits, Mark
 from urbanzones.errors import InputError
 from urbanzones.io.atomic import replacing
+from urbanzones.io.formats.notes import to_json
+from urbanzones.io.layers import NamedZones, ReadLayer
+from urbanzones.io.packing import Content, Packed, Tables, pack, to_parquet, unpack
 from urbanzones.limits import MAX_UNPACKED_BYTES, check_limit
-from urbanzones.messages import Column, Message, Setting, Text
+from urbanzones.messages import Message, Text
 
 SUFFIX = ".uzs"
-VERSION = 1
+VERSION = 2
 MANIFEST = "study.json"
-_CITY_LAYERS = ("pois", "roads", "water", "zones", "labels", "reference")
+_CANNOT_OPEN = (FileNotFoundError, PermissionError, IsADirectoryError)
+
+Zoning = tuple[gpd.GeoDataFrame, tuple[Text, ...]]
 
 
 @dataclass(frozen=True, eq=False)
 class SavedStudy:
+    """What a study file held when it was opened."""
+
     path: Path
-    city: City
-    zone_layer: gpd.GeoDataFrame
-    """The zones as they were cut, so that the study reproduces under later releases."""
     parameters: dict[str, Any]
     edits: Edits
     revision: str
-    later_pois: gpd.GeoDataFrame | None
-    prior: pd.DataFrame | None
-    reference_is_given: bool
+    datum: str | None
+    layers: dict[str, ReadLayer]
+    city: City
+    """The city that those layers made."""
+    zone_layer: gpd.GeoDataFrame
+    """The zones as they were cut."""
     zoning_notes: tuple[Text, ...]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a list of studies shows of one."""
+
+    title: str
+    time: datetime
+    """When it was last saved, in local time."""
+    pois: int
+    zones: int
+    edits: int
+    """The names, corrections and examples that were given."""
 
 
 def is_study_file(source: object) -> bool:
     return isinstance(source, str | Path) and Path(source).suffix.lower() == SUFFIX
 
 
-def pack_city(
-    city: City, *, reference_is_given: bool, zoning_notes: tuple[Text, ...], **more: pd.DataFrame | None
-) -> dict[str, bytes]:
-    """Encode the city as members of the zip. They seldom change, so a caller can keep them between saves."""
-    tables = {name: getattr(city, name) for name in _CITY_LAYERS} | more
-    tables["boundary"] = gpd.GeoDataFrame(geometry=[city.boundary], crs=city.crs)
-    if city.activity:
-        tables |= {"activity_places": city.activity.places, "activity_records": city.activity.records}
-    tables = {name: table for name, table in tables.items() if table is not None}
-    activity_notes = city.activity.notes if city.activity else ()
-    notes = {"notes": city.notes, "zoning_notes": zoning_notes, "activity_notes": activity_notes}
-    facts = {
-        "tables": list(tables),
-        "name": city.name,
-        "credit": city.credit,
-        "simulated": city.simulated,
-        **{kind: list(map(str, texts)) for kind, texts in notes.items()},
-        "messages": {kind: _to_json(texts) for kind, texts in notes.items()},
-        "reference_is_given": reference_is_given,
-        "activity_events": bool(city.activity and city.activity.events),
-    }
-    members = {f"{name}.parquet": _pack(table) for name, table in tables.items()}
-    return members | {"city.json": json.dumps(facts, ensure_ascii=False).encode()}
+def pack_layers(layers: Mapping[str, ReadLayer]) -> Packed:
+    """Pack a study's layers. Each layer's tables are encoded once, however often it is saved."""
+    data, tables = {}, {}
+    for role, layer in layers.items():
+        tables |= layer.content.packed.tables
+        data[role] = {
+            "content": layer.content.packed.data,
+            "files": layer.files,
+            "title": layer.title,
+            "extent": layer.extent,
+            "named": layer.named and pack((layer.named.layer, layer.named.own), tables),
+        }
+    return Packed(data, tables)
 
 
 def write_study(
-    path: Path, data: Mapping[str, bytes], *, parameters: Mapping[str, Any], edits: Edits, revision: str
+    path: Path,
+    *,
+    layers: Packed,
+    city: Packed,
+    zoning: Packed,
+    summary: Mapping[str, Any],
+    datum: str | None,
+    parameters: Mapping[str, Any],
+    edits: Edits,
+    revision: str,
 ) -> None:
     """Replace the file in one step: a crash or a full disk leaves the earlier one whole."""
     manifest = {
         "version": VERSION,
         "revision": revision,
+        "summary": summary,
+        "datum": datum,
         "parameters": parameters,
         "colours": edits.colours,
         "marks": [{"kind": mark.kind, "label": mark.label} for mark in edits.marks],
     }
-    members = {MANIFEST: json.dumps(manifest, ensure_ascii=False, indent=1, default=_plain).encode(), **data}
+    data = {"layers": layers.data, "city": city.data, "zoning": zoning.data}
+    members = {MANIFEST: _json(manifest), "data.json": _json(data)}
+    members |= layers.tables | city.tables | zoning.tables
     if edits.marks:
         crs = edits.marks[-1].ground.crs
         ground = pd.concat([mark.ground.to_crs(crs) for mark in edits.marks], keys=range(len(edits.marks)))
         rows = gpd.GeoDataFrame({"mark": ground.index.get_level_values(0)}, geometry=ground.array)
-        members["marks.parquet"] = _pack(rows)
+        members["marks.parquet"] = to_parquet(rows)
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, content in members.items():
             archive.writestr(name, content)
@@ -100,6 +128,22 @@ def read_revision(path: Path) -> str:
         return manifest["revision"]
 
 
+def read_summary(path: Path) -> Summary:
+    """Read a study's title, time and counts, without decoding its data."""
+    with _opened(path) as (manifest, archive):
+        if manifest["version"] == 1:
+            pois, zones = (
+                pq.read_metadata(io.BytesIO(archive.read(f"{name}.parquet"))).num_rows
+                for name in ("pois", "zone_layer")
+            )
+            facts = {"name": json.loads(archive.read("city.json"))["name"], "pois": pois, "zones": zones}
+        else:
+            facts = manifest["summary"]
+        title = str(manifest["parameters"].get("title") or facts["name"])
+        time = datetime.fromtimestamp(path.stat().st_mtime)
+        return Summary(title, time, int(facts["pois"]), int(facts["zones"]), len(manifest["marks"]))
+
+
 def read_work(path: Path) -> tuple[dict[str, Any], Edits, str]:
     """Read only the parameters, edits and revision, which is much faster than reading the data."""
     with _opened(path) as (manifest, archive):
@@ -107,44 +151,92 @@ def read_work(path: Path) -> tuple[dict[str, Any], Edits, str]:
 
 
 def read_study(path: Path) -> SavedStudy:
+    """Read a whole study file of any version. The file is left as it is."""
     with _opened(path) as (manifest, archive):
-        facts = json.loads(archive.read("city.json"))
-        tables = {name: _unpack(archive.read(f"{name}.parquet")) for name in facts["tables"]}
-        activity = None
-        if "activity_records" in tables:
-            activity = Activity(
-                tables["activity_places"],
-                tables["activity_records"],
-                facts["activity_events"],
-                _notes(facts, "activity_notes"),
-            )
-        city = City(
-            name=facts["name"],
-            pois=tables["pois"],
-            boundary=tables["boundary"].geometry.iloc[0],
-            activity=activity,
-            credit=facts["credit"],
-            simulated=facts["simulated"],
-            notes=_notes(facts, "notes"),
-            **{name: tables.get(name) for name in _CITY_LAYERS[1:]},
+        layers, city, zoning = (_data_of_version_1 if manifest["version"] == 1 else _data)(archive, path.name)
+        return SavedStudy(path, *_work(manifest, archive), manifest.get("datum"), layers, city, *zoning)
+
+
+def _data(archive: zipfile.ZipFile, file: str) -> tuple[dict[str, ReadLayer], City, Zoning]:
+    """Decode the city and its zones. A layer as read is decoded only when it is needed."""
+    data = json.loads(archive.read("data.json"))
+
+    def tables(part: Any) -> Tables:
+        """Read the tables that a part of the data refers to."""
+        if isinstance(part, dict) and "is" in part and "file" in part:
+            return {part["file"]: archive.read(part["file"])}
+        inner = part.values() if isinstance(part, dict) else part if isinstance(part, list) else ()
+        return {name: content for each in inner for name, content in tables(each).items()}
+
+    layers = {
+        role: ReadLayer(
+            role,
+            _StoredContent(Packed(facts["content"], tables(facts["content"])), file),
+            tuple(facts["files"]),
+            facts["title"],
+            facts["extent"] and tuple(facts["extent"]),
+            facts["named"] and NamedZones(*unpack(facts["named"], tables(facts["named"]))),
         )
-        return SavedStudy(
-            path,
-            city,
-            tables["zone_layer"],
-            *_work(manifest, archive),
-            later_pois=tables.get("later_pois"),
-            prior=tables.get("prior"),
-            zoning_notes=_notes(facts, "zoning_notes"),
-            reference_is_given=facts["reference_is_given"],
-        )
+        for role, facts in data["layers"].items()
+    }
+    is_source = "source" in layers and layers["source"].content.packed.data == data["city"]
+    city = layers["source"].value if is_source else unpack(data["city"], tables(data["city"]))
+    return layers, city, unpack(data["zoning"], tables(data["zoning"]))
+
+
+class _StoredContent(Content):
+    """The content of a layer in a study file."""
+
+    def __init__(self, packed: Packed, file: str) -> None:
+        self.packed, self._file = packed, file
+
+    @cached_property
+    def value(self) -> Any:
+        with _refusing_damage(self._file):
+            return unpack(self.packed.data, self.packed.tables)
+
+
+def _data_of_version_1(archive: zipfile.ZipFile, file: str) -> tuple[dict[str, ReadLayer], City, Zoning]:
+    """Make layers of the city that version 1 stored, which was already cropped and in WGS84.
+
+    The POIs stay in the source, together with what has no input of its own, such as water.
+    """
+    facts = json.loads(archive.read("city.json"))
+    tables = {name: _from_parquet(archive.read(f"{name}.parquet")) for name in facts["tables"]}
+    for table in tables.values():
+        table.attrs = {}
+    source = City(
+        name=facts["name"],
+        pois=tables["pois"],
+        boundary=tables["boundary"].geometry.iloc[0],
+        water=tables.get("water"),
+        reference=None if facts["reference_is_given"] else tables.pop("reference", None),
+        credit=facts["credit"],
+        simulated=facts["simulated"],
+        notes=tuple(facts["notes"]),
+    )
+    roles = ("roads", "zones", "labels", "reference", "later_pois", "prior")
+    values = {"source": source} | {role: tables[role] for role in roles if role in tables}
+    if "zones" in tables:
+        # Without a boundary the zones are the study area, so another area shows that one was given.
+        apart = tables["zones"].union_all().symmetric_difference(source.boundary).area
+        values |= {"boundary": tables["boundary"]} if apart > 1e-6 * source.boundary.area else {}
+    for role in values.keys() & {"zones", "boundary", "labels", "reference"}:
+        values[role].attrs = {"datum": "wgs84", "files": [file]}
+    if "activity_records" in tables:
+        places, records = tables["activity_places"], tables["activity_records"]
+        notes = tuple(facts["activity_notes"])
+        values["activity"] = Activity(places, records, facts["activity_events"], notes)
+    layers = {role: ReadLayer(role, Content(value), (file,)) for role, value in values.items()}
+    city = replace(source, roads=tables.get("roads"), zones=tables.get("zones"))
+    return layers, city, (tables["zone_layer"], tuple(facts["zoning_notes"]))
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[dict[str, Any], zipfile.ZipFile]]:
     """Open the archive and its manifest. Any failure while they are read becomes an `InputError`."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with _refusing_damage(path.name), zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
             what = Message("{file}: unpacked bytes", file=path.name)
             check_limit(unpacked, MAX_UNPACKED_BYTES, what, Message("Open another copy of it."))
@@ -158,17 +250,23 @@ def _opened(path: Path) -> Iterator[tuple[dict[str, Any], zipfile.ZipFile]]:
                     known=VERSION,
                 )
             yield manifest, archive
-    except InputError:
-        raise
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+    except _CANNOT_OPEN as error:
         raise InputError(
             "{path} cannot be opened: {cause}. Check the path.", path=str(path), cause=error.strerror
         ) from error
+
+
+@contextmanager
+def _refusing_damage(file: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, *_CANNOT_OPEN):
+        raise
     except Exception as error:  # zipfile, json and pyarrow each report damage in several ways.
         cause = str(error).partition("\n")[0][:100]
         raise InputError(
             "{file} is damaged, or is not a study file ({cause}). Open another copy of it.",
-            file=path.name,
+            file=file,
             cause=cause,
         ) from error
 
@@ -176,60 +274,16 @@ def _opened(path: Path) -> Iterator[tuple[dict[str, Any], zipfile.ZipFile]]:
 def _work(manifest: dict[str, Any], archive: zipfile.ZipFile) -> tuple[dict[str, Any], Edits, str]:
     ground = {}
     if manifest["marks"]:
-        ground = dict(list(_unpack(archive.read("marks.parquet")).groupby("mark").geometry))
+        ground = dict(list(_from_parquet(archive.read("marks.parquet")).groupby("mark").geometry))
     marks = (Mark(mark["kind"], mark["label"], ground[row]) for row, mark in enumerate(manifest["marks"]))
     edits = Edits(tuple(marks), tuple((label, colour) for label, colour in manifest["colours"]))
     return dict(manifest["parameters"]), edits, manifest["revision"]
 
 
-def _to_json(value: Any) -> Any:
-    """Convert a message, or one of its values, to JSON data."""
-    if isinstance(value, Message):
-        values = {name: _to_json(part) for name, part in value.values.items()}
-        implied = Message(value.key, **value.values).about == value.about
-        about = None if implied else _to_json(value.about[0])
-        return {"key": value.key, "values": values, "severity": value.severity, "about": about}
-    if isinstance(value, Setting | Column):
-        return {name: _to_json(part) for name, part in vars(value).items()}
-    if isinstance(value, tuple | list):
-        return [_to_json(part) for part in value]
-    value = value.item() if isinstance(value, np.generic) else value
-    return value if isinstance(value, int | float | None) else str(value)
+def _json(data: Any) -> bytes:
+    return json.dumps(data, ensure_ascii=False, indent=1, default=to_json).encode()
 
 
-def _from_json(data: Any) -> Any:
-    if isinstance(data, list):
-        return tuple(map(_from_json, data))
-    if not isinstance(data, dict):
-        return data
-    if "key" not in data:
-        return Column(**data) if "role" in data else Setting(**data)
-    if re.search(r"\{[^}]*\d{3}", data["key"]):
-        raise ValueError("A field of this width would fill the memory.")
-    values = {name: _from_json(part) for name, part in data["values"].items()}
-    return Message(data["key"], severity=data["severity"], about=_from_json(data["about"]), **values)
-
-
-def _notes(facts: dict[str, Any], kind: str) -> tuple[Text, ...]:
-    """Return the notes as messages. If their data is absent or damaged, return them as they were worded."""
-    with suppress(LookupError, TypeError, ValueError):
-        messages = _from_json(facts["messages"][kind])
-        if len([str(message) for message in messages]) == len(facts[kind]):
-            return messages
-    return tuple(facts[kind])
-
-
-def _plain(number: Any) -> Any:
-    """A NumPy number as a Python one."""
-    return number.item()
-
-
-def _pack(table: pd.DataFrame) -> bytes:
-    buffer = io.BytesIO()
-    table.to_parquet(buffer, compression="zstd")
-    return buffer.getvalue()
-
-
-def _unpack(content: bytes) -> pd.DataFrame:
+def _from_parquet(content: bytes) -> pd.DataFrame:
     spatial = b"geo" in (pq.read_schema(io.BytesIO(content)).metadata or {})
     return (gpd if spatial else pd).read_parquet(io.BytesIO(content))

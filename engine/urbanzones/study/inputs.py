@@ -1,6 +1,9 @@
-"""A study's inputs, read and validated: the city, and each layer that was given beside it."""
+"""A study's inputs: each layer as it was read, and the city and the other layers that are made of them."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 import pandas as pd
@@ -8,79 +11,129 @@ import pandas as pd
 from urbanzones.cache import cached
 from urbanzones.city import Activity, City
 from urbanzones.errors import InputError, MissingInputError
-from urbanzones.io.activity import read_activity
+from urbanzones.io import layers
+from urbanzones.io.activity import place_activity
 from urbanzones.io.downloads.place import download_place
-from urbanzones.io.formats.tables import read_table
-from urbanzones.io.labels import read_labels
-from urbanzones.io.loading import load_city, load_snapshot
+from urbanzones.io.formats.tables import describe, origin
+from urbanzones.io.layers import ReadLayer
+from urbanzones.io.loading import CITY_LAYERS, assemble_city, place_labels, place_snapshot
 from urbanzones.io.options import ReadOptions
-from urbanzones.io.study_file import SavedStudy, is_study_file, read_study
-from urbanzones.messages import Message, Setting
+from urbanzones.io.study_file import is_study_file, read_study
+from urbanzones.messages import Message, Setting, Text
 from urbanzones.models.auto import user_prior
+from urbanzones.settings import LAYERS
 from urbanzones.study.sources import resolve
 from urbanzones.study.tracking import Settings
 
 
+def read_layer(study: Settings, role: str, source: Any, **reading: Any) -> Any:
+    """Read a layer now, so that it needs its files no more.
+
+    Parameters
+    ----------
+    role : str
+        The input that it is for, such as "roads", or "source" for an extract.
+    source : path, (Geo)DataFrame, or a list of these
+    **reading
+        `columns`, `encoding` and `crs`, where they differ from the study's.
+
+    Returns
+    -------
+    ReadLayer
+        A value for that input. It is not cropped, and the study's `datum` still applies to it.
+    """
+    if role not in LAYERS:
+        raise InputError("There is no layer '{role}'. The layers are {known}.", role=role, known=LAYERS)
+    if role == "source" and is_study_file(source):
+        return read_study(Path(source).expanduser())
+    return _read(study, role, source, _options(study.variant(**reading)))
+
+
+def layer(study: Settings, role: str) -> ReadLayer | None:
+    """An input as it was read. The source of a study that was given no city is the simulated one."""
+    if role == "source" and study.place:
+        if study.source is not None:
+            raise InputError("Both a source and a place were given. Keep one of them.")
+        return _downloaded(study)
+    given = getattr(study, role)
+    if given is None and role == "source" and study.pois is None:
+        if not (study.roads is None and study.zones is None and study.boundary is None):
+            raise MissingInputError(
+                "There are layers but no POIs. Add them with {pois}.", pois=Setting("pois")
+            )
+        return _simulated(study)
+    return given if given is None or isinstance(given, ReadLayer) else _read_given(study, role)
+
+
+def layer_names(study: Settings) -> dict[str, Text]:
+    """What to call each layer that is given, by role. No file is read for this."""
+    names: dict[str, Text] = {"source": study.place} if study.place else {}
+    for role in LAYERS:
+        if isinstance(given := getattr(study, role), ReadLayer | City):
+            names[role] = given.name
+        elif given is not None:
+            names[role] = describe(given, role)
+    return names
+
+
 def files(study: Settings) -> set[Path]:
     """The paths among the inputs."""
-    given = (getattr(study, name) for name in study.stamps)
-    parts = (part for layer in given for part in (layer if isinstance(layer, list | tuple) else [layer]))
+    given = [*(getattr(study, name) for name in LAYERS), study.saved and study.saved.path]
+    parts = (part for each in given for part in (each if isinstance(each, list | tuple) else [each]))
     return {Path(part).expanduser().resolve() for part in parts if isinstance(part, str | Path)}
 
 
-@cached(keep=2)
-def saved(study: Settings) -> SavedStudy | None:
-    """The study file that the study was opened from, if any."""
-    if is_study_file(study.source):
-        return read_study(Path(study.source).expanduser())
-    return study.source if isinstance(study.source, SavedStudy) else None
-
-
-@cached(keep=2)
-def city(study: Settings) -> City:
-    """The validated layers, in one metric CRS."""
-    return _load(study)
+def is_as_saved(study: Settings, *roles: str) -> bool:
+    """Whether the city's layers, and these others, are still those of the study file."""
+    saved = study.saved
+    if saved is None or study.place or study.datum != saved.datum:
+        return False
+    return all(getattr(study, role) is saved.layers.get(role) for role in ("source", *CITY_LAYERS, *roles))
 
 
 @cached(keep=4)
+def city(study: Settings) -> City:
+    """The validated layers, in one metric CRS."""
+    return study.saved.city if is_as_saved(study) else _assemble(study)
+
+
+@cached(keep=8)
 def labels(study: Settings, role: str) -> pd.DataFrame | None:
-    """The "labels" or the "reference" as they were read: a table of ids, or polygons."""
-    loaded = city(study)
-    if (source := getattr(study, role)) is None:
-        return getattr(loaded, role)
-    layer = read_labels(source, loaded.crs, _options(study), roads=loaded.roads)
-    if isinstance(layer, gpd.GeoDataFrame):
-        _require_datum(study)
-    return layer
+    """The "labels" or the "reference": a table of ids, or polygons in the city's CRS."""
+    if (given := layer(study, role)) is None:
+        return getattr(city(study), role)
+    if not isinstance(given.value, gpd.GeoDataFrame):
+        return given.value
+    _require_datum(study, role)
+    return place_labels(given.value, city(study))
 
 
-@cached(keep=2)
+@cached(keep=4)
 def activity(study: Settings) -> Activity | None:
-    """The activity as it was read."""
-    if study.activity is None:
+    """The activity, by zone id or in the city's CRS."""
+    if (given := layer(study, "activity")) is None:
         return city(study).activity
-    _require_datum(study)
-    return read_activity(study.activity, city(study), _options(study))
+    _require_datum(study, "activity")
+    return place_activity(given.value, given.name, city(study), study.datum)
 
 
 @cached(keep=2)
 def later_pois(study: Settings) -> gpd.GeoDataFrame | None:
     """The later snapshot of the POIs."""
-    if study.later_pois is not None:
-        return load_snapshot(study.later_pois, city(study), _options(study))
-    stored = saved(study)
-    return None if stored is None or stored.later_pois is None else stored.later_pois.to_crs(city(study).crs)
+    given = layer(study, "later_pois")
+    return None if given is None else place_snapshot(given.value, city(study), study.datum)
 
 
-@cached(keep=2)
+@cached(keep=4)
 def prior(study: Settings) -> pd.DataFrame | None:
     """The user's own rows for the category prior."""
-    if study.prior is not None:
-        table = read_table(study.prior, ReadOptions(encoding=study.encoding))
+    if (given := layer(study, "prior")) is None:
+        return None
+    stored = study.saved and given is study.saved.layers.get("prior")
+    table = user_prior.saved_rows(given.value) if stored else given.value
+    if not is_as_saved(study, "prior"):
         user_prior.check_matches(table, city(study).pois)
-        return table
-    stored = saved(study)
-    return None if stored is None or stored.prior is None else user_prior.saved_rows(stored.prior)
+    return table
 
 
 def notes(study: Settings) -> tuple[Message, ...]:
@@ -93,31 +146,49 @@ def _options(study: Settings) -> ReadOptions:
     return ReadOptions(datum=study.datum, crs=study.crs, encoding=study.encoding, columns=columns)
 
 
+def _read(study: Settings, role: str, source: Any, options: ReadOptions) -> ReadLayer:
+    if role == "source" and not isinstance(source, City):
+        name, source = source, resolve(source)
+        if isinstance(source, City):
+            return replace(layers.read_layer(role, source), files=tuple(origin(name, role)["files"]))
+    area = known_city = None
+    if role in ("source", "pois", "roads", "later_pois") and not isinstance(source, City):
+        outline = layer(study, "zones" if study.boundary is None else "boundary")
+        area = outline and outline.value
+    if role == "activity" or (role == "later_pois" and area is None):
+        with suppress(InputError):
+            known_city = city(study)
+            area = gpd.GeoDataFrame(geometry=[known_city.boundary], crs=known_city.crs)
+    return layers.read_layer(role, source, options, area=area, city=known_city)
+
+
+@cached(keep=len(LAYERS) + 3)
+def _read_given(study: Settings, role: str) -> ReadLayer:
+    given = getattr(study, role)
+    return (
+        layers.read_layer(role, given)
+        if isinstance(given, City)
+        else _read(study, role, given, _options(study))
+    )
+
+
 @cached(keep=2)
-def _base(study: Settings) -> City | Path | None:
-    """The city or extract whose layers the other inputs replace. None where the POIs are all there is."""
-    if study.place:
-        if study.source is not None:
-            raise InputError("Both a source and a place were given. Keep one of them.")
-        return download_place(study.place)
-    if stored := saved(study):
-        return stored.city
-    if study.source is not None:
-        return study.source if isinstance(study.source, City) else resolve(study.source)
-    if study.pois is not None:
-        return None
-    if not (study.roads is None and study.zones is None and study.boundary is None):
-        raise MissingInputError("There are layers but no POIs. Add them with {pois}.", pois=Setting("pois"))
-    return resolve("simulated")
+def _downloaded(study: Settings) -> ReadLayer:
+    return layers.read_layer("source", download_place(study.place))
 
 
-def _load(study: Settings, *, overlaid: bool = False) -> City:
-    layers = {role: getattr(study, role) for role in ("pois", "roads", "zones", "boundary")}
-    return load_city(_base(study), **layers, options=_options(study), overlaid=overlaid)
+@cached(keep=1)
+def _simulated(study: Settings) -> ReadLayer:
+    return layers.read_layer("source", resolve("simulated"))
 
 
-@cached(keep=2)
-def _require_datum(study: Settings) -> None:
+def _assemble(study: Settings, *, overlaid: bool = False) -> City:
+    given = {role: layer(study, role) for role in ("zones", "boundary", "source", "roads", "pois")}
+    return assemble_city({role: each for role, each in given.items() if each}, study.datum, overlaid=overlaid)
+
+
+@cached(keep=4)
+def _require_datum(study: Settings, role: str) -> None:
     """Refuse POIs whose datum is unsettled. That is allowed only until another layer is laid over them."""
-    if study.pois is not None and city(study).roads is None:
-        _load(study, overlaid=True)
+    if study.pois is not None and city(study).roads is None and not is_as_saved(study, role):
+        _assemble(study, overlaid=True)

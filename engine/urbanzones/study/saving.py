@@ -1,6 +1,7 @@
 """Saving a study: once on request, or after every edit without overwriting anyone else's."""
 
 import hashlib
+import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 from uuid import uuid4
@@ -11,9 +12,12 @@ from urbanzones.cache import cached
 from urbanzones.city import City
 from urbanzones.errors import InputError
 from urbanzones.folders import studies_folder
-from urbanzones.io.study_file import SUFFIX, pack_city, read_revision, write_study
-from urbanzones.settings import PARAMETERS
-from urbanzones.study import inputs, truth, zones
+from urbanzones.io.formats.notes import to_json
+from urbanzones.io.loading import CITY_LAYERS
+from urbanzones.io.packing import Content, Packed
+from urbanzones.io.study_file import SUFFIX, pack_layers, read_revision, write_study
+from urbanzones.settings import LAYERS, PARAMETERS
+from urbanzones.study import ids, inputs, truth, zones
 from urbanzones.study.tracking import Settings
 
 
@@ -27,22 +31,37 @@ def whole_city(study: Settings) -> City:
         inputs.city(study),
         labels=truth.label_layer(study),
         reference=truth.reference_layer(study),
-        activity=zones.activity_layer(study),
+        activity=ids.activity_layer(study),
     )
+
+
+def _data(study: Settings) -> dict[str, Packed]:
+    """The parts of the study file that hold data. They are packed once, and not for every edit."""
+    return {"layers": _layers(study), "city": _city(study), "zoning": _zoning(study)}
 
 
 @cached(keep=2)
-def _data(study: Settings) -> dict[str, bytes]:
-    """The members of the study file that hold data. They are packed once, and not for every edit."""
-    zone_layer, zoning_notes = zones.zoning(study)
-    return pack_city(
-        whole_city(study),
-        reference_is_given=truth.reference_is_given(study),
-        zoning_notes=zoning_notes,
-        zone_layer=zone_layer,
-        later_pois=inputs.later_pois(study),
-        prior=inputs.prior(study),
-    )
+def _layers(study: Settings) -> Packed:
+    """The layers as read. A table of ids takes along the zones that it names, unless the file has those."""
+    layers = {role: layer for role in LAYERS if (layer := inputs.layer(study, role))}
+    for role in ids.ROLES:
+        if ids.table_ids(study, role) is not None:
+            named, holder = ids.named_by(study, role), ids.holder(study, role)
+            stored = named.layer is ids.in_force(study).layer
+            layers[holder] = replace(layers[holder], named=None if stored else named)
+    return pack_layers(layers)
+
+
+@cached(keep=2)
+def _city(study: Settings) -> Packed:
+    city, source = inputs.city(study), inputs.layer(study, "source")
+    alone = source and all(getattr(study, role) is None for role in CITY_LAYERS)
+    return (source.content if source and alone and source.value is city else Content(city)).packed
+
+
+@cached(keep=2)
+def _zoning(study: Settings) -> Packed:
+    return Content(zones.zoning(study)).packed
 
 
 def save(study: Settings, path: Path, revision: str | None = None) -> Path:
@@ -50,9 +69,15 @@ def save(study: Settings, path: Path, revision: str | None = None) -> Path:
     path = path.expanduser()
     if path.suffix.lower() != SUFFIX:
         path = path.with_name(path.name + SUFFIX)
-    parameters = {name: getattr(study, name) for name in PARAMETERS}
+    city = inputs.city(study)
     write_study(
-        path, _data(study), parameters=parameters, edits=study.edits, revision=revision or uuid4().hex
+        path,
+        **_data(study),
+        summary={"name": city.name, "pois": len(city.pois), "zones": zones.count(study)},
+        datum=study.datum,
+        parameters={name: getattr(study, name) for name in PARAMETERS},
+        edits=study.edits,
+        revision=revision or uuid4().hex,
     )
     return path
 
@@ -60,11 +85,8 @@ def save(study: Settings, path: Path, revision: str | None = None) -> Path:
 @cached(keep=2)
 def fingerprint(study: Settings) -> str:
     """A short name for the study's data, the same whenever the same inputs are opened."""
-    digest = hashlib.sha256()
-    for name, content in sorted(_data(study).items()):
-        if name.endswith(".parquet") and name != "zone_layer.parquet":
-            digest.update(content)
-    return digest.hexdigest()[:16]
+    layers = {role: layer.content.packed.data for role in LAYERS if (layer := inputs.layer(study, role))}
+    return hashlib.sha256(json.dumps([layers, study.datum], default=to_json).encode()).hexdigest()[:16]
 
 
 @dataclass

@@ -14,7 +14,6 @@ from urbanzones.cache import cached
 from urbanzones.errors import InputError
 from urbanzones.evaluation.indicators import indicators
 from urbanzones.functions import FUNCTION_COLOURS, FUNCTIONS, UNIDENTIFIED, class_colours, free_tone, ordered
-from urbanzones.io.study_file import is_study_file, read_study
 from urbanzones.messages import Message, Text, counted, sentences
 from urbanzones.methods import auto, get_method, road_glove, spatial_lda
 from urbanzones.methods.base import Method
@@ -25,7 +24,7 @@ from urbanzones.models.prediction import Classifier, Prediction, mix_index
 from urbanzones.models.topics.topics import Topics
 from urbanzones.settings import METHOD_PARAMETERS, PARAMETERS, PRESETS
 from urbanzones.space.label_transfer import carry_names
-from urbanzones.study import inputs, marks, proximity, saving, scoring, truth, zones
+from urbanzones.study import ids, inputs, marks, proximity, saving, scoring, truth, zones
 from urbanzones.study.cards import card_notes, make_cards, or_numbered
 from urbanzones.study.tracking import Settings
 
@@ -64,18 +63,15 @@ class Study(Settings):
             raise InputError(
                 "There is no preset '{name}'. Choose {known: or }.", name=preset, known=[*PRESETS]
             )
-        stored = {}
-        if is_study_file(source):
-            source = read_study(Path(source).expanduser())
-            stored = source.parameters | {"edits": source.edits}
         chosen = PRESETS.get(preset or "", {}) | values
-        super().__init__(**stored | chosen, source=source)
+        super().__init__(**chosen, source=source)
         self.given = frozenset(chosen)
 
     # What no method decides. Each part is a module of functions of the settings, and is documented there.
 
     city = _part(inputs.city)
-    saved = _part(inputs.saved)
+    read_layer = inputs.read_layer
+    layer_names = _part(inputs.layer_names)
     input_files = _part(inputs.files)
     later_layer = _part(inputs.later_pois)
     prior_table = _part(inputs.prior)
@@ -89,8 +85,10 @@ class Study(Settings):
     zone_of = _part(zones.zone_of)
     poi_counts = _part(zones.poi_counts)
     identified = _part(zones.identified)
-    activity_layer = _part(zones.activity_layer)
-    zone_activity = _part(zones.activity)
+
+    matched_ids = ids.matched_ids
+    activity_layer = _part(ids.activity_layer)
+    zone_activity = _part(ids.activity)
 
     categories = _part(proximity.categories)
     xy = _part(proximity.xy)
@@ -285,7 +283,7 @@ class Study(Settings):
             "cluster_name": self.cluster_names,
             "area_m2": self.areas,
         }
-        table = pd.DataFrame(columns).join(zones.own_columns(self), rsuffix="_input")
+        table = pd.DataFrame(columns).join(zones.own_columns(self))
         return gpd.GeoDataFrame(table, geometry=self.zone_layer.geometry)
 
     def _confidence(self) -> np.ndarray:
@@ -309,7 +307,6 @@ class Study(Settings):
         table = self.mapped.drop(columns="geometry").assign(
             reference=scored.truth if scored else unscored, held_out=scored.predicted if scored else unscored
         )
-        table = table.join(zones.own_columns(self), rsuffix="_input")
         return gpd.GeoDataFrame(table, geometry=self.zone_layer.geometry)
 
     @property
@@ -410,6 +407,11 @@ class Study(Settings):
 
     # The study in words and in files.
 
+    @property
+    def display_name(self) -> str:
+        """The `title`, or else the city's name."""
+        return self.title.strip() or self.city.name
+
     def reason(self, zone: int) -> str:
         """Say why a zone got its function.
 
@@ -482,7 +484,7 @@ class Study(Settings):
         cards = self.cluster_table.reset_index()[["cluster", "label", "zones", "evidence"]]
         return {
             "urbanzones": version("urbanzones"),
-            "city": self.city.name,
+            "city": self.display_name,
             "simulated": self.city.simulated,
             "method": self.method,
             "parameters": {name: getattr(self, name) for name in PARAMETERS},
@@ -497,7 +499,7 @@ class Study(Settings):
         }
 
     def save(self, path: str | Path) -> Path:
-        """Write the validated inputs, the zones, the parameters and the edits to one study file.
+        """Write the layers as they were read, the zones, the parameters and the edits to one study file.
 
         Parameters
         ----------

@@ -10,13 +10,12 @@ from urbanzones.cache import cached
 from urbanzones.errors import InputError
 from urbanzones.functions import UNIDENTIFIED
 from urbanzones.io.formats.notes import notes_of
-from urbanzones.io.formats.tables import describe
 from urbanzones.io.ids import are_generated
 from urbanzones.messages import Message, Setting
 from urbanzones.methods import get_method
 from urbanzones.space.ids_to_polygons import ground_labels
 from urbanzones.space.overlay import area_weights, unknown_zones, zone_labels
-from urbanzones.study import inputs, marks, zones
+from urbanzones.study import ids, inputs, marks, zones
 from urbanzones.study.tracking import Settings
 
 FEWEST_TO_SPLIT = 10
@@ -45,8 +44,7 @@ def reference_labels(study: Settings) -> pd.Series:
 
 def reference_is_given(study: Settings) -> bool:
     """Whether the user chose the reference. Otherwise it came with the source."""
-    saved = inputs.saved(study)
-    return study.reference is not None or bool(saved and saved.reference_is_given)
+    return study.reference is not None
 
 
 @cached
@@ -116,7 +114,7 @@ def notes(study: Settings) -> Iterator[Message]:
         yield from notes_of(table)
         if table is None or isinstance(table, gpd.GeoDataFrame):
             continue
-        named = zones.named_by(study, role)
+        named = ids.named_by(study, role).layer
         if are_generated(named["zone_id"]).all() and not are_generated(table["zone_id"]).all():
             yield Message(
                 "The ids in {layer} are bare numbers, so they count the present zones from north to south. "
@@ -149,9 +147,9 @@ def notes(study: Settings) -> Iterator[Message]:
 @cached(keep=8)
 def _layer(study: Settings, role: str) -> pd.DataFrame | None:
     labels = inputs.labels(study, role)
-    if labels is None or isinstance(labels, gpd.GeoDataFrame) or zones.ids_are_stable(study):
+    if labels is None or isinstance(labels, gpd.GeoDataFrame) or ids.names_present_zones(study, role):
         return labels
-    return ground_labels(labels, zones.named_by(study, role))
+    return ground_labels(labels, ids.named_by(study, role).layer)
 
 
 @cached(keep=8)
@@ -159,11 +157,11 @@ def _by_zone(study: Settings, role: str) -> pd.Series:
     if (layer := _layer(study, role)) is None:
         return pd.Series(None, index=zones.layer(study).index, dtype="str")
     labels = zone_labels(layer, zones.layer(study)).astype("str")
-    if labels.isna().all() and (source := getattr(study, role)) is not None:
+    if labels.isna().all() and getattr(study, role) is not None and not inputs.is_as_saved(study, role):
         raise InputError(
             "{file} labels none of the zones. Check that its ids are those of these zones "
             "(give them with {zones}), or that its polygons cover them.",
-            file=describe(source, role),
+            file=inputs.layer_names(study)[role],
             zones=Setting("zones"),
         )
     return labels

@@ -1,4 +1,4 @@
-"""A study's zones, and the POIs and activity that fall in each."""
+"""A study's zones, and the POIs that fall in each."""
 
 from collections.abc import Iterator
 
@@ -8,12 +8,9 @@ import pandas as pd
 import shapely
 
 from urbanzones.cache import cached
-from urbanzones.city import Activity
 from urbanzones.errors import InputError
-from urbanzones.evaluation.activity import zone_activity
 from urbanzones.messages import Message, Setting, Text
 from urbanzones.settings import ZONING
-from urbanzones.space.ids_to_polygons import ground_activity
 from urbanzones.space.zones.zoning import assign, make_zones
 from urbanzones.study import inputs
 from urbanzones.study.tracking import Settings
@@ -22,8 +19,8 @@ from urbanzones.study.tracking import Settings
 @cached(keep=4)
 def zoning(study: Settings) -> tuple[gpd.GeoDataFrame, tuple[Text, ...]]:
     """The zones, and notes on how they were cut. A study file's zones hold until the zoning changes."""
-    saved, city = inputs.saved(study), inputs.city(study)
-    if saved and saved.city is city and all(saved.parameters.get(n) == getattr(study, n) for n in ZONING):
+    saved, city = study.saved, inputs.city(study)
+    if inputs.is_as_saved(study) and all(saved.parameters.get(n) == getattr(study, n) for n in ZONING):
         return saved.zone_layer, saved.zoning_notes
     classes = tuple(study.road_classes)
     return make_zones(city, kind=study.zone_kind, cell_size=study.cell_size, road_classes=classes)
@@ -36,7 +33,7 @@ def layer(study: Settings) -> gpd.GeoDataFrame:
 
 def own_columns(study: Settings) -> pd.DataFrame:
     """The other columns of the user's zones layer, by zone row. Generated zones have none."""
-    zones = inputs.city(study).zones if ids_are_stable(study) else layer(study)
+    zones = inputs.city(study).zones if are_own(study) else layer(study)
     return pd.DataFrame(zones).drop(columns=["zone_id", "geometry"])
 
 
@@ -93,40 +90,23 @@ def identified(study: Settings) -> np.ndarray:
     return enough
 
 
-def ids_are_stable(study: Settings) -> bool:
-    """Whether the zones are the user's own. Under any others, a table of ids must be turned into polygons."""
+def are_own(study: Settings) -> bool:
+    """Whether the zones in use are the user's own."""
     return inputs.city(study).zones is not None and study.zone_kind == "auto"
-
-
-def named_by(study: Settings, role: str) -> gpd.GeoDataFrame:
-    """The zones that an input's ids stand for: the user's own, or those in force when it was given."""
-    if (own := inputs.city(study).zones) is not None:
-        return own
-    stamp = study.stamps["source" if getattr(study, role) is None else role]
-    return layer(study.variant(**stamp.zoning))
-
-
-@cached(keep=2)
-def activity_layer(study: Settings) -> Activity | None:
-    """The activity, with places that hold under the present zones."""
-    activity = inputs.activity(study)
-    if activity is None or "zone_id" not in activity.places or ids_are_stable(study):
-        return activity
-    return ground_activity(activity, named_by(study, "activity"))
-
-
-@cached(keep=4)
-def activity(study: Settings) -> dict[str, np.ndarray]:
-    """Zones × 24 hours, for workdays and for weekends. Empty without activity."""
-    if (given := activity_layer(study)) is None:
-        return {}
-    return zone_activity(given, layer(study), holidays=tuple(study.holidays), workdays=tuple(study.workdays))
 
 
 def notes(study: Settings) -> Iterator[Text]:
     """How the zones were cut, and what did not fit into them."""
     yield from zoning(study)[1]
-    if given := activity_layer(study):
+    if study.zones is not None and not are_own(study):
+        yield Message(
+            "Your zones in {file} are not used, because {kind} is set. To use them, choose {auto}.",
+            severity="warning",
+            file=inputs.layer_names(study)["zones"],
+            kind=Setting("zone_kind", study.zone_kind),
+            auto=Setting("zone_kind", "auto"),
+        )
+    if given := inputs.activity(study):
         yield from given.notes
     rows = zone_of(study)
     if outside := int((rows < 0).sum()):

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 import shapely
 
-from tests.io.samples import assert_same, lonlat, shifted, street_town
+from tests.io.samples import assert_same, lonlat, points, shifted, street_town
 from urbanzones.errors import InputError
 from urbanzones.io.labels import read_labels
-from urbanzones.io.loading import load_city
+from urbanzones.io.loading import load_city, place_labels
 from urbanzones.io.options import ReadOptions
 from urbanzones.io.polygons import read_boundary
 
@@ -74,7 +74,8 @@ def test_street_blocks_show_their_datum_by_the_roads_or_the_pois(saved, datum, r
 
 
 def test_labelled_blocks_show_their_datum_by_the_roads():
-    labels = read_labels(offset(BLOCKS).assign(label="green"), ROADS.estimate_utm_crs(), roads=ROADS)
+    city = load_city(pois=points(TABLE), roads=ROADS)
+    labels = place_labels(read_labels(offset(BLOCKS).assign(label="green"), None), city)
     assert labels.to_crs(4326).total_bounds == pytest.approx(BLOCKS.total_bounds, abs=1e-5)
 
 

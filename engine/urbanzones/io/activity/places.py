@@ -1,60 +1,92 @@
 """Where the rows of activity tables are: in cells, at points, or in the zones."""
 
+from dataclasses import replace
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
 
-from urbanzones.city import City
+from urbanzones.city import Activity, City
 from urbanzones.errors import InputError
 from urbanzones.io.columns import find_column, given_column, listing, sample, source_name, words
-from urbanzones.io.georeference.crs import check_overlap, transform
+from urbanzones.io.georeference.crs import (
+    WGS84,
+    check_overlap,
+    metric_crs,
+    metric_crs_at,
+    transform,
+)
 from urbanzones.io.georeference.datum_choice import choose_datum
-from urbanzones.io.georeference.datums import moved
-from urbanzones.io.georeference.geometry import Positions, find_positions, locate
+from urbanzones.io.georeference.datums import moved, region, shapes_to_wgs84
+from urbanzones.io.georeference.geometry import find_positions, locate
 from urbanzones.io.georeference.shapes import repaired
 from urbanzones.io.ids import ZONE_NAMES, match_ids, plain_ids, refuse_rounded
 from urbanzones.io.labels import holds_polygons
 from urbanzones.io.options import ReadOptions
-from urbanzones.messages import Column, Message
+from urbanzones.messages import Column, Message, Text
 
 MAX_POINTS = 2_000_000  # more distinct points are rounded to save memory; a round number
 FEWEST_CELLS = 25  # fewer points are never read as a lattice; a rule of thumb
 
 
 def own_places(
-    table: pd.DataFrame, city: City, options: ReadOptions, *, maybe_grid: bool
+    table: pd.DataFrame, city: City | None, options: ReadOptions, *, maybe_grid: bool
 ) -> tuple[gpd.GeoDataFrame, np.ndarray]:
-    """Return a table's distinct shapes in the city's CRS, and each row's index into them (or -1).
+    """Return a table's distinct shapes in a metric CRS, and each row's index into them (or -1).
 
-    With `maybe_grid`, points on a regular lattice are taken for the centres of its cells.
+    With `maybe_grid`, points on a regular lattice are taken for the centres of its cells. The column
+    `unsettled` marks the shapes whose datum `place_activity` has yet to choose.
     """
+    name, unsettled = source_name(table), False
     if holds_polygons(table):
         layer = locate(table, options)
         rows, distinct = pd.factorize(layer.geometry.to_wkb())
-        shapes = repaired(gpd.GeoSeries.from_wkb(distinct, crs=layer.crs).to_crs(city.crs))
+        shapes = repaired(gpd.GeoSeries.from_wkb(distinct, crs=layer.crs).to_crs(metric_crs(layer)))
     else:
-        found = find_positions(table, options, near=city.pois)
+        found = find_positions(table, options, near=city and city.pois)
         located = np.isfinite(found.xy).all(axis=1) & found.xy.any(axis=1)
+        if not located.any():
+            raise _no_place(name)
         rows = np.full(len(table), -1)
         rows[located], xy = _distinct(found.xy[located])
         spacing = _lattice(xy) if maybe_grid else None
-        datum = _datum(table, found, xy, city.roads if spacing is None else None, options)
+        some, stated = xy[:: len(xy) // 5000 + 1], isinstance(table, gpd.GeoDataFrame) and table.crs
+        unsettled = bool(found.crs.is_geographic and not (found.datum or stated) and region(some))
+        crs = metric_crs_at(some, found.crs, name)
         if spacing is not None:
             xy = (xy[:, None] + spacing * [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)]).reshape(-1, 2)
-        xy = np.nan_to_num(transform(moved(xy, found.crs, datum), found.crs, city.crs), posinf=0, neginf=0)
+        xy = np.nan_to_num(
+            transform(moved(xy, found.crs, found.datum or "wgs84"), found.crs, crs), posinf=0, neginf=0
+        )
         if spacing is None:
             merged, xy = _thinned(xy)
             rows = np.append(merged, -1)[rows]
         made = shapely.points(xy) if spacing is None else shapely.polygons(xy.reshape(-1, 4, 2))
-        shapes = gpd.GeoSeries(made, crs=city.crs)
-    name = source_name(table)
+        shapes = gpd.GeoSeries(made, crs=crs)
     if shapes.isna().all():
-        raise InputError("{file} has no row with a usable place. Check its coordinates.", file=name)
+        raise _no_place(name)
+    places = gpd.GeoDataFrame(geometry=shapes).assign(unsettled=unsettled)
+    return places, np.where(np.append(shapes.notna(), False)[rows], rows, -1)
+
+
+def _no_place(name: Text) -> InputError:
+    return InputError("{file} has no row with a usable place. Check its coordinates.", file=name)
+
+
+def place_activity(activity: Activity, name: Text, city: City, datum: str | None) -> Activity:
+    """Bring the places of activity into the city's datum and CRS. `datum` is the one that the user gave."""
+    if not isinstance(places := activity.places, gpd.GeoDataFrame):
+        return activity
+    shapes = places.geometry
+    if "unsettled" in places and (rows := places["unsettled"]).any():
+        found = _datum(shapes[rows], name, city, datum)
+        shapes = shapes.mask(rows, shapes_to_wgs84(shapes[rows], found))
+    shapes = shapes if shapes.crs == city.crs else shapes.to_crs(city.crs)
     if not shapes.intersects(city.boundary.envelope).any():
         check_overlap(shapes, name, gpd.GeoSeries([city.boundary], crs=city.crs), Message("the city"))
         raise InputError("{file} has no place inside the study area. Check its CRS and city.", file=name)
-    return gpd.GeoDataFrame(geometry=shapes), np.where(np.append(shapes.notna(), False)[rows], rows, -1)
+    return replace(activity, places=gpd.GeoDataFrame(geometry=shapes))
 
 
 def join_columns(
@@ -84,11 +116,11 @@ def join_columns(
 
 
 def zone_places(
-    table: pd.DataFrame, city: City, used: list[str], options: ReadOptions
+    table: pd.DataFrame, city: City | None, used: list[str], options: ReadOptions
 ) -> tuple[pd.DataFrame, np.ndarray, str]:
     """Return a table's distinct zone ids, each row's index into them, and the name of their column."""
     column = find_column(table, "place", ZONE_NAMES, options, affixes=False)
-    if column is None and city.zones is not None:
+    if column is None and city and city.zones is not None:
         ids = city.zones["zone_id"]
         column = find_column(
             table, "place", ("place", "id", "name", "编号"), affixes=False, exclude=used,
@@ -109,25 +141,18 @@ def zone_places(
     return pd.DataFrame({"zone_id": ids}), np.append(merged, -1)[rows], column
 
 
-def _datum(
-    table: pd.DataFrame,
-    found: Positions,
-    xy: np.ndarray,
-    roads: gpd.GeoDataFrame | None,
-    options: ReadOptions,
-) -> str:
-    """Choose the datum as for POIs. The headers come first, since the user's datum may be for the POIs."""
-    if found.datum:
-        return found.datum
-    if not found.crs.is_geographic or (isinstance(table, gpd.GeoDataFrame) and table.crs):
-        return "wgs84"
+def _datum(shapes: gpd.GeoSeries, name: Text, city: City, given: str | None) -> str:
+    """Choose the datum as for POIs. The roads tell nothing about the cells of a grid."""
+    roads = None if shapes.area.any() else city.roads
+    points = shapes.iloc[:: len(shapes) // 5000 + 1].centroid
+    lonlat = transform(shapely.get_coordinates(points.array), shapes.crs, WGS84)
     try:
-        return choose_datum(xy[:: len(xy) // 5000 + 1], "", None, roads, options, overlaid=True).datum
+        return choose_datum(lonlat, "", None, roads, given, overlaid=True).datum
     except InputError as error:
         raise InputError(
             "{file}: the datum is unclear, and a wrong one is hundreds of metres off. "
             "Name it in both headers, as in lon_wgs84, lon_gcj02 (AMap, Tencent) or lon_bd09 (Baidu).",
-            file=source_name(table),
+            file=name,
         ) from error
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from urbanzones.city import Activity, City
 from urbanzones.errors import InputError
 from urbanzones.io.activity.columns import Columns, day_cells, find_activity_columns, has_times
 from urbanzones.io.activity.days import ALL_DAYS, named_day
-from urbanzones.io.activity.places import join_columns, own_places, zone_places
+from urbanzones.io.activity.places import join_columns, own_places, place_activity, zone_places
 from urbanzones.io.activity.records import all_distinct, one_per_hour, slots
 from urbanzones.io.activity.times import Moments, read_moments
 from urbanzones.io.activity.values import long_records, wide_records
@@ -23,12 +24,12 @@ from urbanzones.io.columns import listing, source_name
 from urbanzones.io.formats.checks import reading
 from urbanzones.io.formats.notes import notes_of, rows_left_out
 from urbanzones.io.formats.tables import Source, describe, origin, read_parts, regular
-from urbanzones.io.georeference.crs import WGS84, transform
+from urbanzones.io.georeference.crs import WGS84, some_vertices, transform
 from urbanzones.io.georeference.geometry import find_positions
 from urbanzones.io.georeference.position_columns import has_positions
 from urbanzones.io.ids import match_ids
 from urbanzones.io.options import DEFAULTS, ReadOptions
-from urbanzones.messages import Column, Message, Text
+from urbanzones.messages import Column, Message, Setting, Text
 from urbanzones.progress import checkpoint, step
 
 ROLES = ("hour", "time", "day", "value", "place")
@@ -49,14 +50,21 @@ class _Grid(NamedTuple):
 
 
 def read_activity(source: Source, city: City, options: ReadOptions = DEFAULTS) -> Activity:
-    """Read one or more tables of activity.
+    """Read activity, and bring it into a city's datum and CRS."""
+    read = read_activity_tables(source, city, options)
+    return place_activity(read, describe(source, "activity"), city, options.datum)
+
+
+def read_activity_tables(source: Source, city: City | None, options: ReadOptions) -> Activity:
+    """Read one or more tables of activity, for `place_activity`.
 
     Parameters
     ----------
     source : path, (Geo)DataFrame, or a list of these
         A layer without times among them is the grid that the other tables refer to by id.
-    city : City
-        It gives the CRS, the time zone and the zone ids.
+    city : City or None
+        It helps only where the tables are unclear: in the order of a pair of coordinates, and in the column
+        and the time zone of a table of zone ids.
     options : ReadOptions
 
     Returns
@@ -150,7 +158,7 @@ def _options_for(table: pd.DataFrame, parts: list[pd.DataFrame], options: ReadOp
 
 
 def _read(
-    table: pd.DataFrame, columns: Columns, city: City, options: ReadOptions, grid: _Grid | None
+    table: pd.DataFrame, columns: Columns, city: City | None, options: ReadOptions, grid: _Grid | None
 ) -> Activity:
     if grid is not None:
         column, key = join_columns(table, grid.table, columns.used, options)
@@ -159,7 +167,7 @@ def _read(
     elif has_positions(table) and not options.column("place"):
         readings = bool(columns.hourly or columns.value)
         places, place = own_places(table, city, options, maybe_grid=readings)
-        spatial = list(find_positions(table.head(200), options, near=city.pois).columns.values())
+        spatial = list(find_positions(table.head(200), options, near=city and city.pois).columns.values())
     else:
         places, place, column = zone_places(table, city, columns.used, options)
         spatial = [column]
@@ -168,7 +176,7 @@ def _read(
     name, dropped = source_name(table), Counter({NO_PLACE: int((place < 0).sum())})
     if dropped[NO_PLACE]:
         rest, place = rest[place >= 0], place[place >= 0]
-    moments = _moments(rest, columns, city)
+    moments = _moments(rest, columns, partial(_time_zone, places, city))
     checkpoint()
     if columns.hourly:
         records, events = wide_records(rest, columns, place, moments.day, dropped), False
@@ -179,16 +187,18 @@ def _read(
     return Activity(places, records, events, rows_left_out(name, len(table), dropped))
 
 
-def _time_zone(city: City) -> str:
+def _time_zone(places: pd.DataFrame, city: City | None) -> str:
     from tzfpy import get_tz
 
-    centre = city.boundary.centroid
-    return get_tz(*transform(np.array([[centre.x, centre.y]]), city.crs, WGS84)[0])
+    located = places if isinstance(places, gpd.GeoDataFrame) else city and city.pois
+    if located is None:
+        raise InputError("These times need the city's time zone. Add {pois} first.", pois=Setting("pois"))
+    return get_tz(*transform(np.median(some_vertices(located), axis=0, keepdims=True), located.crs, WGS84)[0])
 
 
-def _moments(table: pd.DataFrame, columns: Columns, city: City) -> Moments:
+def _moments(table: pd.DataFrame, columns: Columns, time_zone: Callable[[], str]) -> Moments:
     """Read each row's time. Its day comes from the timestamp, the day column or the file's name."""
-    read, n = partial(read_moments, time_zone=partial(_time_zone, city)), len(table)
+    read, n = partial(read_moments, time_zone=time_zone), len(table)
     clock = (
         read(table[columns.clock]) if columns.clock else Moments(pd.Categorical([]), np.zeros(n, np.int32))
     )
@@ -218,7 +228,8 @@ def _joined(parts: list[Activity], name: Text) -> Activity:
             "{files} mix kinds of activity, such as a grid and events. Give one kind at a time.", files=name
         )
     days = union_categoricals([part.records["day"] for part in parts])
-    places = pd.concat([part.places for part in parts], ignore_index=True)
+    crs = getattr(parts[0].places, "crs", None)
+    places = pd.concat([part.places.to_crs(crs) if crs else part.places for part in parts], ignore_index=True)
     same, _ = pd.factorize(
         places["zone_id"] if "zone_id" in places else places.geometry.to_wkb(), use_na_sentinel=False
     )

@@ -5,23 +5,25 @@ notes of their source. Whoever turns them into a layer of the city passes on `no
 The notes are kept in `attrs` as plain data, because Parquet stores `attrs` as JSON.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from urbanzones.messages import Column, Message, Setting, Text
 
 
 def add_notes(table: pd.DataFrame, notes: Iterable[Message]) -> None:
-    if data := [_to_data(note) for note in notes]:
+    if data := [to_json(note) for note in notes]:
         table.attrs["notes"] = [*table.attrs.get("notes", ()), *data]
 
 
 def notes_of(*tables: pd.DataFrame | None) -> tuple[Message, ...]:
     """Return the notes of some tables, each note once."""
     data = (note for table in tables if table is not None for note in table.attrs.get("notes", ()))
-    return tuple(dict.fromkeys(map(_from_data, data)))
+    return tuple(dict.fromkeys(map(from_json, data)))
 
 
 def by_reason(dropped: Mapping[Message, int]) -> tuple[Message, ...]:
@@ -38,19 +40,29 @@ def rows_left_out(name: Text, total: int, dropped: Mapping[Message, int]) -> tup
     return (note,) if why else ()
 
 
-def _to_data(value: Any) -> Any:
+def to_json(value: Any) -> Any:
+    """Convert a message, or one of its values, to JSON data."""
     if isinstance(value, Message):
-        values = {name: _to_data(part) for name, part in value.values.items()}
-        return {"key": value.key, "severity": value.severity, "values": values}
+        values = {name: to_json(part) for name, part in value.values.items()}
+        implied = Message(value.key, **value.values).about == value.about
+        about = None if implied else to_json(value.about[0])
+        return {"key": value.key, "values": values, "severity": value.severity, "about": about}
     if isinstance(value, Setting | Column):
-        return vars(value)
-    return [_to_data(part) for part in value] if isinstance(value, tuple | list) else value
+        return {name: to_json(part) for name, part in vars(value).items()}
+    if isinstance(value, tuple | list):
+        return [to_json(part) for part in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, int | float | None) else str(value)
 
 
-def _from_data(data: Any) -> Any:
+def from_json(data: Any) -> Any:
+    """The inverse of `to_json`. It raises an error for a message that cannot be worded."""
     if not isinstance(data, dict):
-        return tuple(map(_from_data, data)) if isinstance(data, list) else data
+        return tuple(map(from_json, data)) if isinstance(data, list) else data
     if "key" not in data:
         return Column(**data) if "role" in data else Setting(**data)
-    values = {name: _from_data(part) for name, part in data["values"].items()}
-    return Message(data["key"], severity=data["severity"], **values)
+    if re.search(r"\{[^}]*\d{3}", data["key"]):
+        raise ValueError("A field of this width would fill the memory.")
+    values = {name: from_json(part) for name, part in data["values"].items()}
+    str(message := Message(data["key"], severity=data["severity"], about=from_json(data["about"]), **values))
+    return message

@@ -10,7 +10,7 @@ from urbanzones.errors import InputError
 from urbanzones.io.columns import source_name
 from urbanzones.io.georeference import datums
 from urbanzones.io.georeference.crs import WGS84, check_overlap
-from urbanzones.io.options import DATUMS, ReadOptions
+from urbanzones.io.options import DATUMS
 from urbanzones.messages import Message, Setting, Text
 
 
@@ -39,15 +39,15 @@ def choose_datum(
     name: Text,
     hint: DatumChoice | None,
     roads: gpd.GeoDataFrame | None,
-    options: ReadOptions,
+    given: str | None,
     *,
     overlaid: bool,
 ) -> DatumChoice:
-    """Apply the rules of docs/inputs.md in order. `hint` is the datum that the file suggests."""
+    """Apply the rules of docs/inputs.md in order. `given` is the user's datum, and `hint` the file's."""
     if not (region := datums.region(lonlat)):
         return DatumChoice("wgs84", Message("the POIs lie outside the regions that use GCJ-02 or BD-09"))
-    if options.datum:
-        return DatumChoice(options.datum, Message("given by the user"))
+    if given:
+        return DatumChoice(given, Message("given by the user"))
     why = Message("the file does not say, and there are no roads to tell by")
     if roads is not None:
         points = gpd.GeoSeries(shapely.points(lonlat), crs=WGS84)

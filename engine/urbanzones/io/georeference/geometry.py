@@ -1,6 +1,6 @@
 """Reading positions from a table's geometry, two columns of coordinates, a column of pairs, or shapes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import geopandas as gpd
 import numpy as np
@@ -22,7 +22,7 @@ from urbanzones.io.georeference.datums import file_datum, moved, named_datum, sh
 from urbanzones.io.georeference.notation import read_axis, read_pairs, read_shapes
 from urbanzones.io.georeference.position_columns import AXES, axis_pairs, position_columns
 from urbanzones.io.options import DEFAULTS, ReadOptions
-from urbanzones.messages import Column, Message
+from urbanzones.messages import Column, Message, Text
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Positions:
     datum: str | None
     """The datum that the headers name, or else the file's name."""
     why: Message
+    undecided: bool = False
+    """Whether only another layer can tell if longitude or latitude comes first."""
 
 
 def locate(table: pd.DataFrame, options: ReadOptions = DEFAULTS) -> gpd.GeoDataFrame:
@@ -80,8 +82,13 @@ def find_positions(
 
     `near` is another layer of the same city, which decides the order of a pair such as "60.17,24.94".
     """
+    return in_order(read_positions(table, options), source_name(table), near)
+
+
+def read_positions(table: pd.DataFrame, options: ReadOptions) -> Positions:
+    """Like `find_positions`, but leave the order of the axes `undecided` where the table does not tell it."""
     columns, name = position_columns(table, options, shapes_first=False), source_name(table)
-    stated, ordered = None, True
+    stated, ordered, undecided = None, True, False
     why = Message("named by the user") if options.columns else Message("recognised by name and values")
     if (shapes := _shapes(table, columns)) is not None:
         xy, stated, why = _points_on(shapes), shapes.crs, Message("the layer's geometry")
@@ -96,13 +103,15 @@ def find_positions(
     if len(some) and crs.is_geographic:
         first, second = np.median(some, axis=0)
         in_doubt = not ordered and max(abs(first), abs(second)) <= 90
-        if abs(second) > 90 or (in_doubt and _lat_first(table, columns, (first, second), options, near)):
+        lat_first = _lat_first(columns["location"], options) if in_doubt else abs(second) > 90
+        undecided = lat_first is None
+        if lat_first:
             xy, why = xy[:, ::-1], Message("{why}; latitude comes first", why=why)
     elif len(some) and shapes is None and northing_first(np.median(some, axis=0), crs):
         xy, why = xy[:, ::-1], Message("{why}; the northing comes first", why=why)
     if isinstance(table, gpd.GeoDataFrame) and shapes is not None and crs.is_geographic:
         datum = _datum_of_copy(table.head(200), xy[:200]) or datum
-    return Positions(xy, crs, columns, "bd09" if crs is BAIDU_MERCATOR else datum, why)
+    return Positions(xy, crs, columns, "bd09" if crs is BAIDU_MERCATOR else datum, why, undecided)
 
 
 def _datum_of_copy(table: pd.DataFrame, xy: np.ndarray) -> str | None:
@@ -128,30 +137,32 @@ def _shapes(table: pd.DataFrame, columns: dict[str, str]) -> gpd.GeoSeries | Non
     return read_shapes(table[columns["location"]]) if "location" in columns else None
 
 
-def _lat_first(
-    table: pd.DataFrame,
-    columns: dict[str, str],
-    pair: tuple[float, float],
-    options: ReadOptions,
-    near: gpd.GeoDataFrame | None,
-) -> bool:
-    """Decide whether latitude comes first in a pair of numbers that are both within ±90."""
-    column = columns["location"]
+def _lat_first(column: str, options: ReadOptions) -> bool | None:
+    """Whether latitude comes first in a column of pairs, if the user or its header says."""
     if options.column("location") or options.column("latlon"):
         return not options.column("location")
     header = simplified(column.lower())
     lon_at, lat_at = (max(header.find(name) for name in AXES[axis][:5]) for axis in AXES)
-    if min(lon_at, lat_at) >= 0:
-        return lat_at < lon_at
+    return lat_at < lon_at if min(lon_at, lat_at) >= 0 else None
+
+
+def in_order(found: Positions, name: Text, near: gpd.GeoDataFrame | gpd.GeoSeries | None) -> Positions:
+    """Put longitude first in pairs of numbers that are both within ±90."""
+    if not found.undecided or not len(found.xy):
+        return found
+    column, pair = found.columns["location"], np.nanmedian(found.xy, axis=0)
     if near is not None:
         centre = np.median(transform(some_vertices(near), near.crs, WGS84), axis=0)
-        return bool(np.hypot(*(centre - pair[::-1])) < np.hypot(*(centre - pair)))
+        if np.hypot(*(centre - pair[::-1])) >= np.hypot(*(centre - pair)):
+            return found
+        why = Message("{why}; latitude comes first", why=found.why)
+        return replace(found, xy=found.xy[:, ::-1], why=why, undecided=False)
     if named_datum(column) in ("gcj02", "bd09") or (pair[0] > 73 and 0 < pair[1] < 54):
-        return False  # western China; the other order would lie in the Arctic
+        return found  # western China; the other order would lie in the Arctic
     raise InputError(
         "{file}: {x:.2f},{y:.2f} in '{column}' could be in either order. "
         "Name it with {lon_first} if longitude comes first, or {lat_first} if latitude does.",
-        file=source_name(table),
+        file=name,
         x=pair[0],
         y=pair[1],
         column=column,

@@ -80,19 +80,33 @@ class _Scan:
     areas: int = 0
     built_areas: int = 0
 
-    def frame(self, name: str) -> gpd.GeoDataFrame:
-        return self.layers[name].frame(FIELDS[name])
-
     @property
     def lost_areas(self) -> int:
         return self.areas - self.built_areas
 
-    def roads(self, path: Path) -> tuple[gpd.GeoDataFrame, tuple[Message, ...]]:
+
+@dataclass(frozen=True, eq=False)
+class Extract:
+    """What an extract holds for a city, in WGS84, and the count of ways and relations that were unusable."""
+
+    file: str
+    layers: dict[str, gpd.GeoDataFrame]
+    lost_lines: int
+    lost_areas: int
+
+    def near(self, name: str, area: gpd.GeoSeries | None) -> gpd.GeoDataFrame:
+        """Return the rows of a layer that lie near an area, or all of them."""
+        layer = self.layers[name]
+        if area is None:
+            return layer
+        return layer[shapely.intersects(_box(area), layer.envelope.array)].reset_index(drop=True)
+
+    def roads(self, area: gpd.GeoSeries | None) -> tuple[gpd.GeoDataFrame, tuple[Message, ...]]:
         """Return the roads, and a note that counts the ways and relations that were left out."""
         dropped = Counter({Message("no positions"): self.lost_lines, NO_OUTLINE: self.lost_areas})
-        roads = tidy_roads(self.frame("roads"), dropped)
+        roads = tidy_roads(self.near("roads", area), dropped)
         note = Message(
-            "{file}: left out some ways and relations ({why:; }).", file=path.name, why=by_reason(dropped)
+            "{file}: left out some ways and relations ({why:; }).", file=self.file, why=by_reason(dropped)
         )
         return roads, (note,) if dropped.total() else ()
 
@@ -111,24 +125,30 @@ def read_extract(path: str | Path, *, boundary: gpd.GeoSeries | shapely.Geometry
     City
         POIs, roads and water, with the land use as its `reference`.
     """
-    path = Path(path)
     area = gpd.GeoSeries([boundary], crs=WGS84) if isinstance(boundary, shapely.Geometry) else boundary
-    scan = _scan(path, area)
-    pois, dropped = _pois(scan.frame("pois"), path, area)
-    roads, notes = scan.roads(path)
+    return extract_city(scan_extract(Path(path), area), area)
+
+
+def extract_city(extract: Extract, area: gpd.GeoSeries | None) -> City:
+    """Make a city of what lies inside an area, or of the whole extract."""
+    pois, dropped = _pois(extract, area)
+    roads, notes = extract.roads(area)
     if area is None:
-        name = Message("The POIs of {city}", city=path.name)
+        name = Message("The POIs of {city}", city=extract.file)
         notes += rows_left_out(name, len(pois) + dropped.total(), dropped)
     crs, xy = pois.crs, coordinates(pois)
     outline = footprint(xy) if area is None else area.to_crs(crs).union_all()
     frame = shapely.box(*outline.buffer(MARGIN / 4).bounds)
 
     roads = crop_roads(roads.to_crs(crs), outline)
-    coast = np.asarray(scan.frame("coast").geometry.to_crs(crs).array)
-    water = [*sea(coast, frame, xy[:: len(xy) // 20_000 + 1]), *scan.frame("water").geometry.to_crs(crs)]
-    land = _clipped(scan.frame("land").to_crs(crs), frame)
+    coast = np.asarray(extract.near("coast", area).geometry.to_crs(crs).array)
+    water = [
+        *sea(coast, frame, xy[:: len(xy) // 20_000 + 1]),
+        *extract.near("water", area).geometry.to_crs(crs),
+    ]
+    land = _clipped(extract.near("land", area).to_crs(crs), frame)
     return City(
-        name=path.name.partition(".")[0].replace("_", " ").title(),
+        name=extract.file.partition(".")[0].replace("_", " ").title(),
         pois=pois,
         boundary=outline,
         roads=roads if len(roads) else None,
@@ -141,31 +161,29 @@ def read_extract(path: str | Path, *, boundary: gpd.GeoSeries | shapely.Geometry
 
 def extract_roads(path: Path, area: gpd.GeoSeries | None) -> gpd.GeoDataFrame:
     """Read only the roads of an extract, in WGS84."""
-    roads, notes = _scan(path, area, roads_only=True).roads(path)
+    roads, notes = scan_extract(path, area, roads_only=True).roads(None)
     add_notes(roads, notes)
     return roads
 
 
-def extract_pois(path: Path, area: gpd.GeoSeries | None) -> tuple[gpd.GeoDataFrame, Counter[Message]]:
-    """Read only the POIs of an extract, in a metric CRS, and count the dropped ones by reason."""
-    scan = _scan(path, area)
-    pois, dropped = _pois(scan.frame("pois"), path, area)
-    dropped[NO_OUTLINE] = scan.lost_areas
+def extract_pois(extract: Extract, area: gpd.GeoSeries | None) -> tuple[gpd.GeoDataFrame, Counter[Message]]:
+    """Return only the POIs of an extract, in a metric CRS, and count the dropped ones by reason."""
+    pois, dropped = _pois(extract, area)
+    dropped[NO_OUTLINE] = extract.lost_areas
     return pois, dropped
 
 
-def _pois(
-    found: gpd.GeoDataFrame, path: Path, area: gpd.GeoSeries | None
-) -> tuple[gpd.GeoDataFrame, Counter[Message]]:
+def _pois(extract: Extract, area: gpd.GeoSeries | None) -> tuple[gpd.GeoDataFrame, Counter[Message]]:
+    found = extract.near("pois", area)
     points = found.set_geometry(found.representative_point())
     if area is not None:
         points = points[shapely.intersects_xy(area.to_crs(WGS84).union_all(), *coordinates(points).T)]
     if points.empty and area is None:
-        raise InputError("{file} holds no POIs. {remedy}", file=path.name, remedy=GIVE_WHOLE)
+        raise InputError("{file} holds no POIs. {remedy}", file=extract.file, remedy=GIVE_WHOLE)
     if points.empty:
         raise InputError(
             "{file} holds no POIs inside the study area, so the layers may not overlap. {remedy}",
-            file=path.name,
+            file=extract.file,
             remedy=GIVE_WHOLE,
         )
     dropped = Counter({OUTSIDE: len(found) - len(points)})
@@ -173,7 +191,7 @@ def _pois(
     if area is None:
         far = outliers(coordinates(points))
         points, dropped[OUTLYING] = points[~far], int(far.sum())
-    what = Message("{file}: categories", file=path.name)
+    what = Message("{file}: categories", file=extract.file)
     check_limit(points["category"].nunique(), MAX_CATEGORIES, what, GIVE_BOUNDARY)
     points.insert(0, "group", points["category"].str.replace("=.*", "", regex=True))
     return points.astype({"group": "category", "category": "category"}).reset_index(drop=True), dropped
@@ -208,10 +226,20 @@ def _processor(path: Path, *, roads_only: bool) -> Any:
     return processor.with_areas(places).with_filter(EmptyTagFilter()).with_filter(useful)
 
 
-def _scan(path: Path, area: gpd.GeoSeries | None, *, roads_only: bool = False) -> _Scan:
+def scan_extract(path: Path, area: gpd.GeoSeries | None, *, roads_only: bool = False) -> Extract:
+    """Read the useful objects of an extract that lie near an area, or all of them."""
+    scan = _scan(path, None if area is None else _box(area), roads_only=roads_only)
+    layers = {name: layer.frame(FIELDS[name]) for name, layer in scan.layers.items()}
+    return Extract(path.name, layers, scan.lost_lines, scan.lost_areas)
+
+
+def _box(area: gpd.GeoSeries) -> shapely.Polygon:
+    return shapely.box(*loose_bounds_in(area, CRS(WGS84)))
+
+
+def _scan(path: Path, box: shapely.Polygon | None, *, roads_only: bool) -> _Scan:
     """Read a regular PBF file as it is, and any other file from a regular copy."""
     check_file(path)
-    box = None if area is None else shapely.box(*loose_bounds_in(area, CRS(WGS84)))
     with reading(path.name), TemporaryDirectory() as folder:
         if not is_xml(path):
             with suppress(RuntimeError):  # osmium refuses ids that are out of order

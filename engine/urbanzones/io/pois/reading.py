@@ -1,8 +1,12 @@
-"""POIs from any table: every row is kept, or counted under a reason."""
+"""POIs from any table: every row is kept, or counted under a reason.
+
+`read_poi_rows` does what depends on the files alone. `place_pois` does what depends on the other layers.
+"""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import geopandas as gpd
 import numpy as np
@@ -20,12 +24,11 @@ from urbanzones.io.georeference import datums
 from urbanzones.io.georeference.crs import WGS84, beyond, metric_crs_at, transform
 from urbanzones.io.georeference.datum_choice import DatumChoice, choose_datum
 from urbanzones.io.georeference.footprint import OUTLYING, OUTSIDE
-from urbanzones.io.georeference.geometry import Positions, find_positions
+from urbanzones.io.georeference.geometry import Positions, in_order, read_positions
 from urbanzones.io.georeference.places import main_place
 from urbanzones.io.options import DEFAULTS, ReadOptions
-from urbanzones.io.osm.extract import extract_pois
+from urbanzones.io.osm.extract import Extract, extract_pois, scan_extract
 from urbanzones.io.pois.categories import (
-    Categories,
     find_categories,
     given_categories,
     one_spelling,
@@ -46,14 +49,13 @@ NAMES = (
 IDS = ("poi_id", "uid", "fsq_place_id", "fsq_id", "place_id", "osm_id", "id")
 
 
-@dataclass
-class _Part:
+@dataclass(frozen=True, eq=False)
+class PoiPart:
     """One file's rows, as `group`, `category`, `name`, `id` and `rounded`, with their positions."""
 
     rows: pd.DataFrame
-    xy: np.ndarray
     positions: Positions
-    categories: Categories
+    categories_reason: Message
     columns: dict[str, str]
     hint: DatumChoice | None
     """The datum that the file suggests."""
@@ -61,7 +63,32 @@ class _Part:
     """Whether its datum is certain, so that the roads are not consulted."""
     as_given: bool
     """Whether it is a frame in memory whose categories must not be respelled."""
-    datum: DatumChoice = field(init=False)
+
+    @property
+    def xy(self) -> np.ndarray:
+        return self.positions.xy
+
+    def only(self, keep: np.ndarray) -> Self:
+        if keep.all():
+            return self
+        return replace(self, rows=self.rows[keep], positions=replace(self.positions, xy=self.xy[keep]))
+
+
+@dataclass(frozen=True, eq=False)
+class PoiRows:
+    """The usable rows of a source, in its own coordinates and datum, and the account of the others."""
+
+    name: Text
+    parts: tuple[PoiPart, ...]
+    rows_read: int
+    dropped: dict[Message, int]
+    available: tuple[str, ...]
+    remarks: tuple[Message, ...]
+
+    @property
+    def partial(self) -> bool:
+        """Whether rows of a large file were skipped for lying far from the study area."""
+        return self.dropped[OUTSIDE] > 0
 
 
 def inspect(source: Source, *, roads: Source | None = None, options: ReadOptions = DEFAULTS) -> Inspection:
@@ -77,17 +104,45 @@ def read_pois(
     roads: gpd.GeoDataFrame | None = None,
     options: ReadOptions = DEFAULTS,
     area: gpd.GeoSeries | None = None,
+) -> tuple[gpd.GeoDataFrame, Inspection]:
+    """Read POIs from tables or an OpenStreetMap extract, and place them as `place_pois` does."""
+    if is_extract(source):
+        return place_pois(scan_extract(Path(str(source)).expanduser(), area), area=area)
+    return place_pois(read_poi_rows(source, options, area), roads=roads, datum=options.datum, area=area)
+
+
+def read_poi_rows(source: Source, options: ReadOptions, near: gpd.GeoSeries | None) -> PoiRows:
+    """Read the categories and positions of POIs. A large Parquet file is read only `near` an area."""
+    name = describe(source, "pois")
+    tables = read_parts(source, options, role="pois", area=near)
+    outside = sum(table.attrs.get("outside", 0) for table in tables)
+    available = tuple(dict.fromkeys(column for table in tables for column in table.columns))
+    dropped = Counter({OUTSIDE: outside})
+    with reading(name):
+        parts = [_read_part(table, options, dropped, len(tables) > 1) for table in tables if len(table)]
+    parts = _filled(parts, name, dropped, near)
+    rows_read = outside + sum(map(len, tables))
+    return PoiRows(name, tuple(parts), rows_read, dict(dropped), available, notes_of(*tables))
+
+
+def place_pois(
+    read: PoiRows | Extract,
+    *,
+    roads: gpd.GeoDataFrame | None = None,
+    datum: str | None = None,
+    area: gpd.GeoSeries | None = None,
     crs: CRS | None = None,
     overlaid: bool = False,
 ) -> tuple[gpd.GeoDataFrame, Inspection]:
-    """Read POIs from tables or an OpenStreetMap extract.
+    """Settle the datum of POIs, crop them, and drop the repeated ones.
 
     Parameters
     ----------
-    source : path, (Geo)DataFrame, or a list of these
+    read : PoiRows or Extract
     roads : GeoDataFrame, optional
         They help to detect the datum.
-    options : ReadOptions
+    datum : str, optional
+        The datum that the user gave.
     area : GeoSeries, optional
         One polygon. POIs outside it are dropped.
     crs : CRS, optional
@@ -100,30 +155,22 @@ def read_pois(
     pois : GeoDataFrame
     inspection : Inspection
     """
-    if is_extract(source):
-        return _from_extract(Path(str(source)).expanduser(), area, crs)
-    name = describe(source, "pois")
-    tables = read_parts(source, options, role="pois", area=area)
-    outside = sum(table.attrs.get("outside", 0) for table in tables)
-    rows_read = outside + sum(map(len, tables))
-    available = tuple(dict.fromkeys(column for table in tables for column in table.columns))
-    dropped = Counter({OUTSIDE: outside})
-    with reading(name):
-        parts = [
-            _read_part(table, options, roads, area, dropped, len(tables) > 1)
-            for table in tables
-            if len(table)
-        ]
-    remarks = notes_of(*tables)
-    del tables
-    if not (parts := [part for part in parts if len(part.rows)]):
-        raise _nothing_left(name, dropped, area)
+    if isinstance(read, Extract):
+        return _from_extract(read, area, crs)
+    name, dropped, remarks = read.name, Counter(read.dropped), read.remarks
+    near = area if roads is None else roads
+    parts = [replace(part, positions=in_order(part.positions, name, near)) for part in read.parts]
     if area is None:
-        remarks += _keep_one_place(parts, name, roads, dropped)
-        parts = [part for part in parts if len(part.rows)]
+        parts, notes = _one_place(parts, name, roads, dropped)
+        remarks += notes
+    else:
+        parts = [p.only(_keep({OUTSIDE: beyond(p.xy, area, p.positions.crs)}, dropped)) for p in parts]
+    parts = _filled(parts, name, dropped, area)
 
-    _convert_datums(parts, name, roads, options, overlaid=overlaid)
+    choices = _choose_datums(parts, name, roads, datum, overlaid=overlaid)
+    parts = [_in_wgs84(part, choices[part.hint, part.fixed]) for part in parts]
     first = max(parts, key=lambda part: len(part.rows))
+    choice = choices[first.hint, first.fixed]
     crs = crs or metric_crs_at(first.xy[:: len(first.xy) // 1000 + 1], first.positions.crs, name)
     xy = np.concatenate([transform(part.xy, part.positions.crs, crs) for part in parts])
     rows = pd.concat([part.rows for part in parts], ignore_index=True)
@@ -151,24 +198,24 @@ def read_pois(
     pois = gpd.GeoDataFrame(layer, geometry=gpd.points_from_xy(xy[:, 0], xy[:, 1]), crs=crs)
     return pois, Inspection(
         name,
-        rows_read,
+        read.rows_read,
         len(pois),
         dict(+dropped),
         len(group.cat.categories),
         len(category.cat.categories),
-        first.datum.datum,
+        choice.datum,
         first.positions.crs.name,
         wgs84_bounds(xy, crs),
         first.columns,
-        available,
-        {"category": first.categories.why, "position": first.positions.why, "datum": first.datum.reason},
-        first.datum,
+        read.available,
+        {"category": first.categories_reason, "position": first.positions.why, "datum": choice.reason},
+        choice,
         remarks,
         None if first.as_given else _columns_note(parts, first, name),
     )
 
 
-def _columns_note(parts: list[_Part], first: _Part, name: Text) -> Message:
+def _columns_note(parts: list[PoiPart], first: PoiPart, name: Text) -> Message:
     def used(*roles: str) -> Message:
         columns = (part.columns[role] for part in parts for role in roles if role in part.columns)
         return listing(dict.fromkeys(columns) or [Message("the names of the files")], 8)
@@ -177,32 +224,29 @@ def _columns_note(parts: list[_Part], first: _Part, name: Text) -> Message:
         "{file}: categories from {categories} ({why}), and positions from {positions}.",
         file=name,
         categories=used("group", "category"),
-        why=first.categories.why,
+        why=first.categories_reason,
         positions=used("lon", "lat", "location"),
     )
 
 
-def _keep_one_place(
-    parts: list[_Part], name: Text, roads: gpd.GeoDataFrame | None, dropped: Counter[Message]
-) -> tuple[Message, ...]:
+def _one_place(
+    parts: list[PoiPart], name: Text, roads: gpd.GeoDataFrame | None, dropped: Counter[Message]
+) -> tuple[list[PoiPart], tuple[Message, ...]]:
     """Drop the rows far from the main place. This comes first, as the datum and the CRS depend on it."""
     lonlat = np.concatenate([transform(part.xy, part.positions.crs, WGS84) for part in parts])
     near, notes = main_place(lonlat, name, roads)
-    for part, kept in zip(
-        parts, np.split(near, np.cumsum([len(part.xy) for part in parts])[:-1]), strict=True
-    ):
-        if not _keep({OUTLYING: ~kept}, dropped).all():
-            part.rows, part.xy = part.rows[kept], part.xy[kept]
-    return notes
+    dropped[OUTLYING] += int((~near).sum())
+    kept = np.split(near, np.cumsum([len(part.xy) for part in parts])[:-1])
+    return list(map(PoiPart.only, parts, kept)), notes
 
 
 def _from_extract(
-    path: Path, area: gpd.GeoSeries | None, crs: CRS | None
+    extract: Extract, area: gpd.GeoSeries | None, crs: CRS | None
 ) -> tuple[gpd.GeoDataFrame, Inspection]:
-    pois, dropped = extract_pois(path, area)
+    pois, dropped = extract_pois(extract, area)
     datum = DatumChoice("wgs84", Message("OpenStreetMap uses it"))
     return pois.to_crs(crs or pois.crs), Inspection(
-        source=path.name,
+        source=extract.file,
         rows_read=len(pois) + dropped.total(),
         rows_kept=len(pois),
         dropped=dict(+dropped),
@@ -216,6 +260,14 @@ def _from_extract(
         reasons={"category": FROM_TAGS, "datum": datum.reason},
         datum_choice=datum,
     )
+
+
+def _filled(
+    parts: list[PoiPart], name: Text, dropped: Counter[Message], area: gpd.GeoSeries | None
+) -> list[PoiPart]:
+    if not (filled := [part for part in parts if len(part.rows)]):
+        raise _nothing_left(name, dropped, area)
+    return filled
 
 
 def _nothing_left(name: Text, dropped: Counter[Message], area: gpd.GeoSeries | None) -> InputError:
@@ -245,13 +297,8 @@ def _keep(faults: dict[Message, np.ndarray], dropped: Counter[Message]) -> np.nd
 
 
 def _read_part(
-    table: pd.DataFrame,
-    options: ReadOptions,
-    roads: gpd.GeoDataFrame | None,
-    area: gpd.GeoSeries | None,
-    dropped: Counter[Message],
-    one_of_many: bool,
-) -> _Part:
+    table: pd.DataFrame, options: ReadOptions, dropped: Counter[Message], one_of_many: bool
+) -> PoiPart:
     checkpoint()
     ragged = np.zeros(len(table), bool)
     if len(table.attrs.get("ragged", ())) > 0.2 * len(table):
@@ -263,7 +310,7 @@ def _read_part(
         categories = given_categories(table)
     else:
         categories = find_categories(table, options, fallback=stem if one_of_many else "")
-    positions = find_positions(table, options, near=area if roads is None else roads)
+    positions = read_positions(table, options)
     columns = categories.columns | positions.columns
     rows = pd.DataFrame({"group": categories.group, "category": categories.category})
     for role, names in (("name", NAMES), ("id", IDS)):
@@ -280,23 +327,26 @@ def _read_part(
         Message("no category"): rows["category"].isna().to_numpy(),
         **unwanted(table),
     }
-    if area is not None:
-        faults[OUTSIDE] = beyond(xy, area, positions.crs)
     keep = _keep(faults, dropped)
     fixed = bool(WGS84_FIELDS & set(table.columns)) or (not stem and positions.crs.is_projected)
     hint = datum_hint(table, positions, rows["group"])
-    return _Part(rows[keep], xy[keep], positions, categories, columns, hint, fixed, as_given)
+    return PoiPart(rows, positions, categories.why, columns, hint, fixed, as_given).only(keep)
 
 
-def _convert_datums(
-    parts: list[_Part], name: Text, roads: gpd.GeoDataFrame | None, options: ReadOptions, *, overlaid: bool
-) -> None:
-    """Convert the parts to WGS84. One datum is chosen for all the files that suggest the same one."""
+def _choose_datums(
+    parts: list[PoiPart], name: Text, roads: gpd.GeoDataFrame | None, given: str | None, *, overlaid: bool
+) -> dict[tuple[DatumChoice | None, bool], DatumChoice]:
+    """Choose one datum for all the files with the same `hint` and `fixed`."""
+    choices = {}
     for hint, fixed in dict.fromkeys((part.hint, part.fixed) for part in parts):
         alike = [part for part in parts if (part.hint, part.fixed) == (hint, fixed)]
         some = [transform(part.xy[:: len(part.xy) // 5000 + 1], part.positions.crs, WGS84) for part in alike]
-        datum = choose_datum(
-            np.concatenate(some), name, hint, None if fixed else roads, options, overlaid=overlaid
+        choices[hint, fixed] = choose_datum(
+            np.concatenate(some), name, hint, None if fixed else roads, given, overlaid=overlaid
         )
-        for part in alike:
-            part.datum, part.xy = datum, datums.moved(part.xy, part.positions.crs, datum.datum)
+    return choices
+
+
+def _in_wgs84(part: PoiPart, choice: DatumChoice) -> PoiPart:
+    xy = datums.moved(part.xy, part.positions.crs, choice.datum)
+    return replace(part, positions=replace(part.positions, xy=xy))
