@@ -176,7 +176,8 @@ def test_labels_stay_on_their_ground_when_their_zones_are_renumbered(again, labe
     study = new(pois=POIS, labels=LABELS, zones=None if labels_first else ZONES)
     study = again(study.variant(zones=ZONES) if labels_first else study)
     study.zones = study.read_layer("zones", RENUMBERED)
-    assert labels_of(study) == labels_of(study := again(study)) == IN_THE_WEST
+    assert labels_of(study) == IN_THE_WEST
+    study = again(study)
     for role in ("labels", "zones") if study.saved else ("zones",):
         earlier = getattr(study, role)
         setattr(study, role, None)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Hashable, Iterable, Mapping
-from copy import copy
+from copy import copy, deepcopy
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from glob import escape
@@ -58,9 +58,19 @@ class Settings(Inputs, Parameters):
 
     def __init__(self, **values: Any) -> None:
         self.cache = Cache()
-        self._start(_with_file_opened(values), LAYERS)
+        self._start({}, values)
 
-    def _start(self, values: dict[str, Any], changed: Iterable[str]) -> None:
+    def _start(self, values: dict[str, Any], changes: dict[str, Any]) -> None:
+        """Take some settings, whose layers are stamped already, and changes to them."""
+        if stored := _stored_settings(changes.get("source")):
+            opened = Settings(**stored)
+            values, self.stamps, self._moments = stored, opened.stamps, opened._moments
+            # None is the default of every input, and so is no wish to remove a stored layer.
+            changes = {
+                n: v for n, v in changes.items() if n != "source" and (v is not None or n not in INPUTS)
+            }
+            values |= {"zone_kind": "auto"} if "zones" in changes else {}
+        values = values | changes
         for name in values.keys() - _TRACKED.keys():
             if near := get_close_matches(name, _TRACKED, n=1):
                 raise InputError(
@@ -74,7 +84,7 @@ class Settings(Inputs, Parameters):
                 check_value(name, value)
             raise
         self._started = True
-        self._assigned = frozenset(LAYERS).intersection(changed)
+        self._assigned = frozenset(LAYERS).intersection(changes)
         self._settle()
 
     def variant(self, **changes: Any) -> Self:
@@ -92,14 +102,13 @@ class Settings(Inputs, Parameters):
             another thread can work on while this study moves on.
         """
         self._settle()
-        return self._copy(_with_file_opened(changes), self.stamps, self.given.union(changes))
+        return self._copy(self._values(), self.stamps, changes)
 
-    def _copy(
-        self, changes: Mapping[str, Any], stamps: Mapping[str, Hashable], given: frozenset[str]
-    ) -> Self:
+    def _copy(self, values: dict[str, Any], stamps: Mapping[str, Hashable], changes: dict[str, Any]) -> Self:
         twin = type(self).__new__(type(self))
-        vars(twin).update(cache=self.cache, given=given, stamps=stamps, _moments=self._moments)
-        twin._start(self._values() | dict(changes), changes if stamps is self.stamps else ())
+        twin.cache, twin.given = self.cache, self.given.union(changes)
+        twin.stamps, twin._moments = stamps, self._moments
+        twin._start(values, changes)
         twin._reads = self._reads
         return twin
 
@@ -113,14 +122,16 @@ class Settings(Inputs, Parameters):
         """A copy in which some settings are as they were at an earlier moment."""
         values = {name: moment.values[name] for name in names}
         stamps = {name: (moment if name in values else self).stamps.get(name) for name in LAYERS}
-        return self._copy(values, {name: stamp for name, stamp in stamps.items() if stamp}, self.given)
+        return self._copy(
+            self._values() | values, {name: stamp for name, stamp in stamps.items() if stamp}, {}
+        )
 
     def open_file(self, source: Any) -> bool:
         """If a source is a study file, take every setting from it and return True."""
-        if is_file := is_study_file(source) or isinstance(source, SavedStudy):
-            self.param.update(**_with_file_opened({"source": source}))
+        if stored := _stored_settings(source):
+            self.param.update(**stored)
             self.given = frozenset()
-        return is_file
+        return bool(stored)
 
     def layer_assigned(self, name: str) -> None:
         """Note an assignment. A watcher settles it, once for all that `param.update` gives together."""
@@ -182,20 +193,14 @@ class Settings(Inputs, Parameters):
         return {name: object.__getattribute__(self, name) for name in _TRACKED}
 
 
-def _with_file_opened(values: dict[str, Any]) -> dict[str, Any]:
-    """Replace a study file as the `source` by every setting that it holds. The other values win."""
-    saved = values.get("source")
-    if is_study_file(saved):
-        saved = read_study(Path(str(saved)).expanduser())
+def _stored_settings(source: Any) -> dict[str, Any]:
+    """Every setting as a study file has it. Empty for any other source."""
+    saved = read_study(Path(source).expanduser()) if is_study_file(source) else source
     if not isinstance(saved, SavedStudy):
-        return values
+        return {}
     defaults = {name: copy(Settings.param[name].default) for name in (*INPUTS, *PARAMETERS)}
-    stored = saved.parameters | saved.layers | {"datum": saved.datum, "edits": saved.edits, "saved": saved}
-    if values.get("zones") is not None:
-        stored["zone_kind"] = "auto"
-    # As the default of an input, None is no wish to remove the stored layer.
-    chosen = {name: value for name, value in values.items() if value is not None or name not in INPUTS}
-    return defaults | stored | chosen | {"source": saved.layers.get("source")}
+    others = {"datum": saved.datum, "edits": saved.edits, "saved": saved}
+    return defaults | deepcopy(saved.parameters) | saved.layers | others
 
 
 def _stamp(layer: Any) -> Hashable:

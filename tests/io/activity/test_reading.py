@@ -250,7 +250,7 @@ def test_the_centres_of_a_grid_stand_for_its_cells():
         (long().assign(value=None), "no numbers"),
         (at_centres(long()).rename(columns={"lon_wgs84": "lon", "lat_wgs84": "lat"}), "datum is unclear"),
         (long((1, 6)), "which days are workdays"),
-        (at_centres(long()).assign(lon_wgs84=24.9, lat_wgs84=60.2), "do not overlap"),
+        (at_centres(long()).eval("lon_wgs84 = lon_wgs84 - 84"), "do not overlap"),
         (long().assign(zone_id=lambda rows: rows["zone_id"] + 10), "No place of the activity lies in a zone"),
     ],
     ids=range(14),
