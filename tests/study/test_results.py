@@ -190,7 +190,7 @@ def test_activity_rows_that_are_left_out_are_reported(study):
     study.activity = pd.DataFrame(
         {"zone_id": [1, 1, 1, None], "hour": [8, 9, 10, 8], "value": [5, 6, None, 7]}
     )
-    assert sum("1 of 4 rows" in note for note in study.notes) == 2
+    assert sum("kept 2 of 4 rows" in note for note in study.notes) == 1
 
 
 def test_the_columns_of_the_users_zones_reach_the_exported_files(study, town, tmp_path):
