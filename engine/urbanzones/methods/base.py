@@ -47,7 +47,7 @@ class Method:
 
     title: str
     features: Callable[[MethodInputs], np.ndarray]
-    """One finite row per zone. Zones are clustered on these."""
+    """One finite row per zone. Zones are clustered on these, and by default classified too."""
     classifier: Callable[[MethodInputs], Classifier] = svm
     untrained: Callable[[MethodInputs], Prediction | None] | None = None
     """Each zone's function with no labels. Without it, or on None, zones take their cluster's name."""
