@@ -38,7 +38,7 @@ def test_every_zone_with_evidence_gets_a_function_and_shares(study):
 
 def test_the_reference_never_reaches_the_model(study, town):
     blind = Study(replace(town, reference=None), iterations=60)
-    pd.testing.assert_frame_equal(blind.result, study.result)
+    pd.testing.assert_frame_equal(blind.mapped, study.mapped)
 
 
 def test_it_needs_neither_roads_nor_activity(town):
@@ -71,7 +71,7 @@ def test_the_reason_names_the_pois_that_decided(study):
     inside = set(study.categories[study.zone_of == zone])
     reason = study.reason(zone)
     assert "of its ground is industrial" in reason
-    assert any(f"{category} (" in reason for category in inside)
+    assert any(f"{category.split('=')[-1]} (" in reason for category in inside)
 
 
 @pytest.mark.parametrize("known", [True, False])
