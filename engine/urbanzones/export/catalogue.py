@@ -11,7 +11,6 @@ from urbanzones.study import Study
 from urbanzones.views import captions, chart_tables, heat_maps, result_tables
 from urbanzones.views.chart_tables import category_points, topic_trace
 from urbanzones.views.choices import Choices
-from urbanzones.views.clusters import cluster_parts
 from urbanzones.views.colourings import COLOURINGS, colour_zones
 from urbanzones.views.result_tables import flat
 
@@ -148,6 +147,6 @@ def usual_figures(study: Study) -> list[str]:
     """The figures of a plain run."""
     names = ["map-function", "map-cluster", "map-confidence", "map-mix", "map-reference", "map-error"]
     names += ["map-change", "k-curves", "enrichment", "confusion", "activity", "transitions"]
-    names += ["map-shaded"] if cluster_parts(study)["subtype"].notna().any() else []
+    names += ["map-shaded"] if any(mark.kind == "name" for mark in study.edits.marks) else []
     names += ["topic-words"] if study.recipe.topics else []
     return [*names, "category-embedding"] if study.recipe.vectors else names

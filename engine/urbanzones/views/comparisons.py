@@ -48,7 +48,7 @@ def comparison_scores(table: pd.DataFrame) -> pd.DataFrame:
 
 def sweep_caption(table: pd.DataFrame) -> Message:
     """What a sweep's curves score, what trained their models, and what any bands are."""
-    kinds = set(zip(table["task"], table["trained_on"], strict=True))
+    kinds = set(table.reindex(columns=["task", "trained_on"]).itertuples(index=False))
     texts = {
         ("classify", "labels"): Message("Classifiers trained on your labels, and are scored on other zones."),
         ("classify", "reference"): Message("Classifiers trained on the reference, and are scored held out."),
