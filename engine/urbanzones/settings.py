@@ -195,7 +195,7 @@ def _allowed(declared: Any) -> Message:
         return Message("one of {choices}", choices=[choice for choice in declared.objects if choice])
     if isinstance(declared, param.Number):
         kind = Message("a whole number") if isinstance(declared, param.Integer) else Message("a number")
-        low, high = declared.bounds
+        low, high = declared.bounds or (0, None)
         if high is None:
             return Message("{kind} of at least {low:,.0f}", kind=kind, low=low)
         return Message("{kind} from {low:,.0f} to {high:,.0f}", kind=kind, low=low, high=high)

@@ -3,6 +3,7 @@
 import zipfile
 from io import BytesIO
 from itertools import permutations
+from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -171,6 +172,12 @@ def test_matched_ids_are_counted_even_where_none_matches():
     assert study.matched_ids("labels") == (1, 2)
 
 
+def test_labels_wait_for_the_first_zones_that_they_match(again):
+    study = again(new(pois=POIS, labels=LABELS, zones=ZONES.assign(zone_id=list("abcdef"))))
+    for study.zones in (ZONES, RENUMBERED):
+        assert labels_of(study) == IN_THE_WEST
+
+
 @pytest.mark.parametrize("labels_first", [False, True])
 def test_labels_stay_on_their_ground_when_their_zones_are_renumbered(again, labels_first):
     study = new(pois=POIS, labels=LABELS, zones=None if labels_first else ZONES)
@@ -228,13 +235,20 @@ def test_zones_beside_a_grid_are_used_or_the_study_says_why_not(tmp_path):
     assert note.severity == "warning" and Setting("zone_kind", "auto") in note.about
 
 
-def test_a_snapshot_of_another_place_blocks_neither_the_map_nor_saving(again):
+def test_a_snapshot_of_another_place_blocks_neither_saving_nor_the_export(again, tmp_path, caplog):
     study = again(new(pois=POIS, zones=ZONES, later_pois=points(street_town(24.9, 60.1)[0])))
     assert len(study.result) == 6 and study.metrics["pois"] == 600
     with pytest.raises(InputError, match="do not overlap"):
         _ = study.later_layer
+    study.export(tmp_path / "out", tables_only=True)
+    assert (tmp_path / "out" / "zones.csv").exists() and "do not overlap" in caplog.text
 
 
 def test_the_columns_of_a_zones_layer_come_through_once():
     columns = new(pois=POIS, zones=ZONES.assign(区县="碑林")).result.columns
     assert [name for name in columns if "区县" in name] == ["区县"]
+
+
+def test_real_pois_beside_a_simulated_study_file_take_none_of_its_layers():
+    study = Study(Path(__file__).with_name("version-1.uzs"), pois=POIS)
+    assert (study.city.simulated, study.city.roads, study.label_layer) == (False, None, None)

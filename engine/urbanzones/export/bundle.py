@@ -5,7 +5,7 @@ import json
 import logging
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from urbanzones.analysis.compare import Comparison
-from urbanzones.errors import MissingInputError
+from urbanzones.errors import InputError, MissingInputError
 from urbanzones.export import catalogue
 from urbanzones.export.catalogue import FIGURE_FORMATS, FIGURES, LAYER_FORMATS, TABLE_FORMATS, TABLES
 from urbanzones.export.figures import MissingFontError
@@ -24,7 +24,7 @@ from urbanzones.export.layers import layer_to_bytes
 from urbanzones.export.report import report_html
 from urbanzones.export.tables.spreadsheets import table_to_bytes
 from urbanzones.io.labels import EXPORTED
-from urbanzones.messages import Message, Text
+from urbanzones.messages import Message, Setting, Text
 from urbanzones.progress import step
 from urbanzones.study import Study
 from urbanzones.views import comparisons, heat_maps
@@ -193,7 +193,7 @@ def _result_files(study: Study, tables_only: bool, everything: bool, choices: Ch
     yield "metrics.json", json_bytes(study.metrics)
     formats = TABLE_FORMATS if everything else ["csv"]
     for name in _tracked(TABLES if everything else catalogue.usual_tables(study), Message("Writing tables")):
-        with suppress(MissingInputError):
+        with _unless_input_is_lacking(name):
             yield from _table_files(_table_stem(name), _table(study, name, choices), formats)
     if not tables_only:
         yield from _figures_and_report(study, everything, choices)
@@ -209,15 +209,27 @@ def _figures_and_report(study: Study, everything: bool, choices: Choices) -> Fil
         FIGURES if everything else catalogue.usual_figures(study), Message("Drawing figures")
     ):
         try:
-            drawn = render_figure(study, name, FIGURE_FORMATS if everything else ["png"], choices)
+            with _unless_input_is_lacking(name):
+                drawn = render_figure(study, name, FIGURE_FORMATS if everything else ["png"], choices)
+                pictures[name] = drawn["png"]
+                yield from ((f"figures/{name}.{format}", content) for format, content in drawn.items())
         except MissingFontError as error:
             no_font[name] = error
-        except MissingInputError:
-            pass
-        else:
-            pictures[name] = drawn["png"]
-            yield from ((f"figures/{name}.{format}", content) for format, content in drawn.items())
     yield "report.html", report_html(study, pictures, _warn_left_out(no_font) if no_font else "").encode()
+
+
+@contextmanager
+def _unless_input_is_lacking(name: str) -> Iterator[None]:
+    """Leave out a table or a figure whose input is missing, or whose later snapshot cannot be compared."""
+    try:
+        yield
+    except MissingInputError:
+        pass
+    except InputError as error:
+        if Setting("later_pois") not in error.message.about:
+            raise
+        warning = Message("Left out: {name}. {reason}", severity="warning", name=name, reason=error.message)
+        logging.getLogger(__name__).warning(warning)
 
 
 def _chart_files(stem: str, draw: str, data: Any, title: Text, note: Text) -> Files:

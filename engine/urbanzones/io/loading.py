@@ -92,7 +92,8 @@ def assemble_city(
     if isinstance(base, City) and not values:
         return base
     if isinstance(base, dict):
-        base, values = None, base | values
+        values = base | values
+        base = None
     pois, roads, own_zones, outline = map(values.get, CITY_LAYERS)
     if own_zones is not None and outline is not None:
         check_overlap(own_zones, source_name(own_zones), outline, source_name(outline))

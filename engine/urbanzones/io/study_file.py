@@ -74,7 +74,8 @@ def is_study_file(source: object) -> bool:
 
 def pack_layers(layers: Mapping[str, ReadLayer]) -> Packed:
     """Pack a study's layers. Each layer's tables are encoded once, however often it is saved."""
-    data, tables = {}, {}
+    data = {}
+    tables: Tables = {}
     for role, layer in layers.items():
         tables |= layer.content.packed.tables
         data[role] = {
@@ -216,13 +217,15 @@ def _data_of_version_1(archive: zipfile.ZipFile, file: str) -> tuple[dict[str, R
         notes=tuple(facts["notes"]),
     )
     roles = ("roads", "zones", "labels", "reference", "later_pois", "prior")
-    values = {"source": source} | {role: tables[role] for role in roles if role in tables}
+    values: dict[str, Any] = {"source": source} | {role: tables[role] for role in roles if role in tables}
     if "zones" in tables:
         # Without a boundary the zones are the study area, so another area shows that one was given.
         apart = tables["zones"].union_all().symmetric_difference(source.boundary).area
         values |= {"boundary": tables["boundary"]} if apart > 1e-6 * source.boundary.area else {}
     for role in values.keys() & {"zones", "boundary", "labels", "reference"}:
         values[role].attrs = {"datum": "wgs84", "files": [file]}
+    if "prior" in tables:
+        tables["prior"].attrs = {"unchecked": True}  # It may hold rows and columns that were never used.
     if "activity_records" in tables:
         places, records = tables["activity_places"], tables["activity_records"]
         notes = tuple(facts["activity_notes"])

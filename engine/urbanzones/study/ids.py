@@ -1,7 +1,7 @@
 """Which zones the ids in a study's tables stand for.
 
-A table names the zones that were in force when it was given. If those were generated and the user's own zones
-follow, it names these instead. When the zones change after that, its rows stay on their ground.
+A table names the zones that were in force when it was given. If those were generated, or match none of its
+ids, it names the first zones layer that follows and matches. After that, its rows stay on their ground.
 """
 
 from contextlib import suppress
@@ -58,7 +58,16 @@ def holder(study: Settings, role: str) -> str:
 
 def names_present_zones(study: Settings, role: str) -> bool:
     """Whether a table's ids are those of the user's own zones, and these are in use."""
-    return zones.are_own(study) and named_by(study, role).layer is inputs.city(study).zones
+    return zones.are_own(study) and names_zones_in_force(study, role)
+
+
+def names_zones_in_force(study: Settings, role: str) -> bool:
+    """Whether a table's ids mean what they would mean if it were given now."""
+    named, present = named_by(study, role).layer, _in_force(study).layer
+    return named is present or (
+        named["zone_id"].equals(present["zone_id"])
+        and named.geometry.to_wkb().equals(present.geometry.to_wkb())
+    )
 
 
 @cached(keep=12)
@@ -66,13 +75,15 @@ def named_by(study: Settings, role: str) -> NamedZones:
     """The zones that the ids of an input stand for, in the city's CRS."""
     ids, moment = table_ids(study, role), study.moment(holder(study, role))
     if ids is None or moment is None:
-        return in_force(study)
+        return _in_force(study)
     named = _stored(study, role) or _at(study, moment)
-    if not named.own and moment.first_zones and _matches(ids, first := _at(study, moment.first_zones)):
-        named = first
+    if not (named.own and _matches(ids, named)):
+        later = (_at(study, each) for each in moment.later)
+        named = next((layer for layer in later if _matches(ids, layer)), named)
     # The letters of a generated id stand for its ground, so it is safe to look for it among any zones.
-    if are_generated(ids).all() and _matches(ids, in_force(study)) >= max(_matches(ids, named), 1):
-        return in_force(study)
+    found = _matches(ids, named)
+    if not found or (are_generated(ids).all() and _matches(ids, _in_force(study)) >= found):
+        return _in_force(study)
     if named.layer.crs == (crs := inputs.city(study).crs):
         return named
     moved = repaired(named.layer.geometry.to_crs(crs))
@@ -101,7 +112,8 @@ def _matches(ids: pd.Series, named: NamedZones) -> int:
     return int((match_ids(ids, named.layer["zone_id"]) >= 0).sum())
 
 
-def in_force(study: Settings) -> NamedZones:
+def _in_force(study: Settings) -> NamedZones:
+    """The user's own zones if there are any, even beside a grid, or else the generated ones."""
     own = inputs.city(study).zones
     return NamedZones(zones.layer(study) if own is None else own, own is not None)
 
@@ -110,7 +122,7 @@ def _stored(study: Settings, role: str) -> NamedZones | None:
     """The zones that came with the table, in a study file or in a `City`."""
     given = inputs.layer(study, holder(study, role))
     if given is None or given.named or given.role != "source":
-        return given and given.named
+        return given.named if given else None
     own = given.value.zones if isinstance(given.value, City) else None
     return None if own is None else NamedZones(own, own=True)
 
@@ -119,7 +131,7 @@ def _at(study: Settings, moment: Moment) -> NamedZones:
     """The zones of an earlier moment. If no city could be made then, the ids have had no meaning yet."""
     if "zones" in moment.stamps:
         with suppress(InputError):  # Beside the present layers, the zones follow a revised datum.
-            return in_force(study.as_at(moment, ["zones"]))
+            return _in_force(study.as_at(moment, ["zones"]))
     with suppress(InputError):
-        return in_force(study.as_at(moment))
-    return in_force(study)
+        return _in_force(study.as_at(moment))
+    return _in_force(study)

@@ -1,7 +1,6 @@
 """A study's inputs: each layer as it was read, and the city and the other layers that are made of them."""
 
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from urbanzones.errors import InputError, MissingInputError
 from urbanzones.io import layers
 from urbanzones.io.activity import place_activity
 from urbanzones.io.downloads.place import download_place
-from urbanzones.io.formats.tables import describe, origin
+from urbanzones.io.formats.tables import describe
 from urbanzones.io.layers import ReadLayer
 from urbanzones.io.loading import CITY_LAYERS, assemble_city, place_labels, place_snapshot
 from urbanzones.io.options import ReadOptions
@@ -120,8 +119,13 @@ def activity(study: Settings) -> Activity | None:
 @cached(keep=2)
 def later_pois(study: Settings) -> gpd.GeoDataFrame | None:
     """The later snapshot of the POIs."""
-    given = layer(study, "later_pois")
-    return None if given is None else place_snapshot(given.value, city(study), study.datum)
+    if (given := layer(study, "later_pois")) is None:
+        return None
+    earlier = city(study)
+    try:
+        return place_snapshot(given.value, earlier, study.datum)
+    except InputError as error:
+        raise InputError("{cause}", cause=error.message, about=Setting("later_pois")) from error
 
 
 @cached(keep=4)
@@ -129,11 +133,10 @@ def prior(study: Settings) -> pd.DataFrame | None:
     """The user's own rows for the category prior."""
     if (given := layer(study, "prior")) is None:
         return None
-    stored = study.saved and given is study.saved.layers.get("prior")
-    table = user_prior.saved_rows(given.value) if stored else given.value
-    if not is_as_saved(study, "prior"):
-        user_prior.check_matches(table, city(study).pois)
-    return table
+    if given.value.attrs.get("unchecked"):
+        return user_prior.saved_rows(given.value)
+    user_prior.check_matches(given.value, city(study).pois)
+    return given.value
 
 
 def notes(study: Settings) -> tuple[Message, ...]:
@@ -148,11 +151,9 @@ def _options(study: Settings) -> ReadOptions:
 
 def _read(study: Settings, role: str, source: Any, options: ReadOptions) -> ReadLayer:
     if role == "source" and not isinstance(source, City):
-        name, source = source, resolve(source)
-        if isinstance(source, City):
-            return replace(layers.read_layer(role, source), files=tuple(origin(name, role)["files"]))
+        source = resolve(source)
     area = known_city = None
-    if role in ("source", "pois", "roads", "later_pois") and not isinstance(source, City):
+    if role in ("source", "pois", "roads", "later_pois"):
         outline = layer(study, "zones" if study.boundary is None else "boundary")
         area = outline and outline.value
     if role == "activity" or (role == "later_pois" and area is None):
@@ -164,17 +165,14 @@ def _read(study: Settings, role: str, source: Any, options: ReadOptions) -> Read
 
 @cached(keep=len(LAYERS) + 3)
 def _read_given(study: Settings, role: str) -> ReadLayer:
-    given = getattr(study, role)
-    return (
-        layers.read_layer(role, given)
-        if isinstance(given, City)
-        else _read(study, role, given, _options(study))
-    )
+    if isinstance(given := getattr(study, role), City):  # It depends on no option for reading.
+        return layers.read_layer(role, given)
+    return _read(study, role, given, _options(study))
 
 
 @cached(keep=2)
 def _downloaded(study: Settings) -> ReadLayer:
-    return layers.read_layer("source", download_place(study.place))
+    return layers.read_layer("source", download_place(str(study.place)))
 
 
 @cached(keep=1)

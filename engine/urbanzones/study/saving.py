@@ -46,9 +46,9 @@ def _layers(study: Settings) -> Packed:
     layers = {role: layer for role in LAYERS if (layer := inputs.layer(study, role))}
     for role in ids.ROLES:
         if ids.table_ids(study, role) is not None:
-            named, holder = ids.named_by(study, role), ids.holder(study, role)
-            stored = named.layer is ids.in_force(study).layer
-            layers[holder] = replace(layers[holder], named=None if stored else named)
+            named = None if ids.names_zones_in_force(study, role) else ids.named_by(study, role)
+            holder = ids.holder(study, role)
+            layers[holder] = replace(layers[holder], named=named)
     return pack_layers(layers)
 
 

@@ -31,8 +31,8 @@ class Moment:
 
     values: Mapping[str, Any]
     stamps: Mapping[str, Hashable]
-    first_zones: Self | None = None
-    """If the table came before any zones layer: the moment at which one was added."""
+    later: tuple[Self, ...] = ()
+    """The moments at which zones layers followed."""
 
     @property
     def has_city(self) -> bool:
@@ -63,13 +63,15 @@ class Settings(Inputs, Parameters):
     def _start(self, values: dict[str, Any], changes: dict[str, Any]) -> None:
         """Take some settings, whose layers are stamped already, and changes to them."""
         if stored := _stored_settings(changes.get("source")):
-            opened = Settings(**stored)
-            values, self.stamps, self._moments = stored, opened.stamps, opened._moments
             # None is the default of every input, and so is no wish to remove a stored layer.
             changes = {
                 n: v for n, v in changes.items() if n != "source" and (v is not None or n not in INPUTS)
             }
-            values |= {"zone_kind": "auto"} if "zones" in changes else {}
+            if "pois" in changes and stored["saved"].city.simulated:  # Real POIs never join a simulated city.
+                stored |= dict.fromkeys(set(LAYERS) - {"later_pois", "prior"})
+            opened = Settings(**stored)
+            self.stamps, self._moments = opened.stamps, opened._moments
+            values = stored | ({"zone_kind": "auto"} if "zones" in changes else {})
         values = values | changes
         for name in values.keys() - _TRACKED.keys():
             if near := get_close_matches(name, _TRACKED, n=1):
@@ -159,8 +161,8 @@ class Settings(Inputs, Parameters):
             moment = known or earlier or now
             if now.has_city and not moment.has_city:
                 moment = now
-            elif earlier and not known and "zones" not in before and "zones" not in earlier.stamps:
-                moment = replace(earlier, first_zones=earlier.first_zones or now)
+            elif earlier and not known and "zones" in stamps:
+                moment = replace(earlier, later=(*earlier.later, now))
             self._moments = {**self._moments, key: moment}
 
     def state(self) -> dict[str, Hashable]:
