@@ -49,3 +49,10 @@ def test_an_unedited_layer_gives_labels_only_on_request(full, town, tmp_path):
         _ = Study(town, labels=path).given_labels
     labels = Study(town, labels=path, columns={"label": "function"}).given_labels
     assert labels.fillna("unidentified").tolist() == full.mapped["function"].tolist()
+
+
+def test_an_exported_layer_as_zones_keeps_its_ids_and_doubles_no_column(study, town, tmp_path):
+    again = study.variant(zones=exported(study, tmp_path / "zones.gpkg"))
+    assert again.result["zone_id"].tolist() == study.result["zone_id"].tolist()
+    assert list(again.result) == list(study.result)
+    assert [name for name in again.result if "区县" in name] == ["区县"]

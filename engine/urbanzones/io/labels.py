@@ -257,7 +257,7 @@ def _likely_columns(table: pd.DataFrame) -> list[str]:
         and _are_classes(sample(table[column]))
     ]
     if _is_result(table):
-        added = [c for c in filled if c != EXPORTED and not re.fullmatch(RESULT_COLUMNS, c)]
+        added = [c for c in filled if not re.fullmatch(RESULT_COLUMNS, c)]
         edited = EXPORTED in table and _by_user(table).any()
         return ["function", *(c for c in added if c in named or not (edited or is_numeric(sample(table[c]))))]
     plain = [column for column in named if any(affix(column, name) == "" for name in CLEAR_NAMES)]

@@ -96,12 +96,21 @@ def read_zones(
 def _own_columns(layer: gpd.GeoDataFrame, id_column: str | None) -> dict[str, pd.Series]:
     """Name the layer's other columns so that they differ from ours and from each other in more than case."""
     columns: dict[str, pd.Series] = {}
-    for column in layer.columns.drop([id_column, "geometry"], errors="ignore"):
+    for column in layer.columns.drop([id_column, "geometry", *_earlier_results(layer)], errors="ignore"):
         name = column
         while re.fullmatch(RESERVED, name.lower()) or name.lower() in map(str.lower, columns):
             name = f"input_{name}"
         columns[name] = _typed(layer[column], from_text=layer.attrs["from_text"])
     return columns
+
+
+def _earlier_results(layer: gpd.GeoDataFrame) -> list[str]:
+    """The columns of an earlier run, if the layer is its export. This run's results take their place."""
+    if not {"function", "cluster", "confidence", "mix", "origin"} <= set(layer.columns):
+        return []
+    added = layer.columns[layer.columns.get_loc("mix") :]
+    ours = (column for column in layer.columns if re.fullmatch(RESULT_COLUMNS, column))
+    return [column for column in ours if not (column.startswith("share_") and column in added)]
 
 
 def _typed(values: pd.Series, *, from_text: bool) -> pd.Series:

@@ -283,8 +283,7 @@ class Study(Settings):
             "cluster_name": self.cluster_names,
             "area_m2": self.areas,
         }
-        table = pd.DataFrame(columns).join(zones.own_columns(self))
-        return gpd.GeoDataFrame(table, geometry=self.zone_layer.geometry)
+        return gpd.GeoDataFrame(columns, geometry=self.zone_layer.geometry)
 
     def _confidence(self) -> np.ndarray:
         """The probability of each zone's `named_functions`, or 0 where it is unidentified.
