@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from urbanzones import Study
 from urbanzones.errors import MissingInputError
 from urbanzones.views.choices import Choices
 from urbanzones.views.colourings import COLOURINGS, colour_method, colour_zones, share_names
@@ -88,7 +89,7 @@ def test_the_error_map_says_what_it_scores(full):
     assert [str(colour_zones(study, "error").note) for study in studies] == [
         "Of the map before any correction, against the simulated truth",
         "Of held-out predictions, against the simulated truth",
-        "Each mapped class stands for its commonest class in the reference",
+        "Each mapped class stands for the class that fits it best in the reference",
     ]
 
 
@@ -115,3 +116,11 @@ def test_two_maps_show_the_methods_where_every_zone_is_labelled(full):
 
 def test_where_functions_depend_on_no_seed_the_clusters_stability_is_shown(full):
     assert str(colour_zones(full, "stability").title) == "Stability of the clusters"
+
+
+def test_a_park_that_is_mapped_green_and_zoned_as_open_space_is_right(shared):
+    folder = shared / "cities" / "baltimore"
+    study = Study(folder / "baltimore.osm.pbf", reference=folder / "zoning.gpkg", iterations=20)
+    parks = (study.mapped["function"] == "green") & study.reference_labels.str.contains("Open")
+    assert parks.sum() >= 5
+    assert set(colour_zones(study, "error").values[parks]) == {"right"}

@@ -12,6 +12,7 @@ from urbanzones.evaluation.splits import SPLITS, held_out, majority_classifier, 
 from urbanzones.functions import FUNCTIONS
 from urbanzones.messages import Message
 from urbanzones.methods.interface import MethodResults
+from urbanzones.models.auto.prior import shares_from_name
 from urbanzones.models.prediction import Classifier, Prediction
 
 LabelKey = tuple[str | None, ...]
@@ -113,8 +114,36 @@ def _untrained(study: Scorable, truth: pd.Series) -> tuple[pd.Series, Message]:
         )
     if classes <= set(FUNCTIONS) or not study.can_hold_out(truth):
         return study.functions, Message("No labels were used")
-    voted = held_out_classes(study, majority_classifier(pd.factorize(mapped)[0]), truth).reindex(truth.index)
+    voted = held_out_classes(study, _matching_classifier(mapped), truth).reindex(truth.index)
     how = Message(
-        "Each mapped class takes its commonest true class, held out by {split}", split=SPLITS[study.split]
+        "Each mapped class takes the true class that fits it best by name and then by count, "
+        "held out by {split}",
+        split=SPLITS[study.split],
     )
     return voted, how
+
+
+def _matching_classifier(mapped: pd.Series) -> Classifier:
+    """Give each mapped class its commonest true class, among those whose names fit it best.
+
+    So green never stands for "Commercial Districts", however many parks were zoned so.
+    """
+    by_count = majority_classifier(pd.factorize(mapped)[0])
+
+    def classify(labels: pd.Series) -> Prediction:
+        shares = by_count(labels).shares
+        pairs = {true: {name: _name_fit(name, true) for name in mapped.unique()} for true in shares}
+        fit = pd.DataFrame(pairs).loc[mapped].set_axis(shares.index)
+        shares = shares.where(fit.eq(fit.max(axis=1), axis=0), 0.0)
+        shares = shares.div(shares.sum(axis=1), axis=0)
+        return Prediction(shares, shares)
+
+    return classify
+
+
+def _name_fit(mapped: str, true: str) -> int:
+    """1 if a true class's name says the mapped function, -1 if it says another, and 0 if it cannot tell."""
+    said = shares_from_name(true)
+    if mapped not in FUNCTIONS or said.max() <= 0.5:
+        return 0
+    return 1 if FUNCTIONS[said.argmax()] == mapped else -1

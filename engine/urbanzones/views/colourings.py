@@ -218,7 +218,7 @@ def _what_is_scored(study: Study) -> Message:
         return Message("Of held-out predictions, against {truth}", truth=truth)
     if (predicted.isna() | (predicted == study.functions) | (predicted == study.named_functions)).all():
         return Message("Of the map before any correction, against {truth}", truth=truth)
-    return Message("Each mapped class stands for its commonest class in {truth}", truth=truth)
+    return Message("Each mapped class stands for the class that fits it best in {truth}", truth=truth)
 
 
 def _activity(study: Study, choices: Choices) -> Colouring:
