@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from urbanzones.functions import PALETTE
 from urbanzones.messages import Message, Setting, sentences
 
 
@@ -17,7 +16,7 @@ def or_numbered(names: pd.Series) -> pd.Series:
 def make_cards(
     names: pd.DataFrame, clusters: np.ndarray, areas: np.ndarray, functions: pd.Series | None
 ) -> pd.DataFrame:
-    """Add each cluster's `label`, size and colour to its suggested and carried `names`.
+    """Add each cluster's `label` and size to its suggested and carried `names`.
 
     Where zones have `functions` of their own, a card suggests its zones' commonest, as the map shows.
     """
@@ -40,7 +39,6 @@ def make_cards(
         label=names["name"].fillna(or_numbered(suggested)),
         zones=pd.Series(clusters).value_counts(),
         area_km2=pd.Series(areas / 1e6).groupby(clusters).sum(),
-        colour=[PALETTE[number % len(PALETTE)] for number in names.index],
     ).rename_axis("cluster")
 
 

@@ -306,6 +306,9 @@ class Study(Settings):
         table = self.mapped.drop(columns="geometry").assign(
             reference=scored.truth if scored else unscored, held_out=scored.predicted if scored else unscored
         )
+        table = table.merge(
+            zones.own_columns(self), left_index=True, right_index=True, suffixes=("", "_input")
+        )
         return gpd.GeoDataFrame(table, geometry=self.zone_layer.geometry)
 
     @property
