@@ -87,7 +87,7 @@ def share_error(city: Scored, shares: np.ndarray) -> float:
 
 def lda_share_error(city: Scored) -> float:
     """The better of two regressors from LDA's topics. Unlike `auto`, they train on the true shares."""
-    topics = city.study.variant(method="lda").features[city.truth.index]
+    topics = city.study.variant(method="lda").topics.zone_topics[city.truth.index]
     folds, shares = PredefinedSplit(city.truth["fold"]), city.truth[list(FUNCTIONS)]
     regressors = RidgeCV(), RandomForestRegressor(min_samples_leaf=3, max_features=0.3, random_state=0)
     return min(share_error(city, cross_val_predict(model, topics, shares, cv=folds)) for model in regressors)

@@ -110,6 +110,12 @@ class Parameters(param.Parameterized):
         label="Sweeps",
         doc="Sweeps of the topic sampler.",
     )
+    refits = param.Integer(
+        4,
+        bounds=(0, 20),
+        label="Pooled refits",
+        doc="Short topic fits that are pooled with the main one, to steady the map. The paper has none.",
+    )
     dimensions = param.Integer(70, bounds=(2, 1000), softbounds=(5, 200), doc="Length of a category vector.")
     x_max = param.Number(
         400, bounds=(1, None), softbounds=(10, 1000), step=10, label="GloVe x_max",
@@ -149,7 +155,7 @@ ZONING = ("zone_kind", "cell_size", "road_classes")
 """The parameters that decide the zones."""
 METHOD_PARAMETERS = (
     "n_topics", "distance_threshold", "linkage", "iterations", "network_distance", "dimensions", "x_max",
-    "window", "balanced", "threshold_candidates",
+    "refits", "window", "balanced", "threshold_candidates",
 )  # fmt: skip
 """The parameters that only some methods use. Each `Method` declares its own."""
 
@@ -159,6 +165,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "method": "spatial-lda",
         "n_topics": 200,
         "iterations": 500,
+        "refits": 0,
         "distance_threshold": 2224,
         "linkage": "ward",
         "balanced": False,

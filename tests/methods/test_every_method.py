@@ -88,3 +88,8 @@ def test_a_class_with_one_zone_and_labels_for_unknown_zones(awkward, method):
     assert study.result["function"][13] == "industrial"
     assert study.evaluation.scores.n == 12
     assert any("99" in note for note in study.notes)
+
+
+def test_without_refits_the_features_are_the_papers_topic_shares(awkward):
+    study = awkward.variant(method="spatial-lda", refits=0)
+    np.testing.assert_array_equal(np.sort(study.features), np.sort(study.topics.zone_topics))

@@ -9,6 +9,7 @@ from urbanzones.messages import Message, Setting
 from urbanzones.models.blocks import spatial_blocks
 from urbanzones.models.prediction import Classifier, Prediction
 from urbanzones.progress import step
+from urbanzones.space.ordering import west_to_east
 
 FOLDS = 5  # the customary number
 TEST_SHARE = 0.4  # as in the spatial LDA paper
@@ -51,7 +52,7 @@ def make_folds(
     if split == "spatial":
         folds[labelled] = spatial_blocks(centres[labelled], FOLDS, seed=seed)
     else:
-        shuffled = np.random.default_rng(seed).permutation(labelled)
+        shuffled = np.random.default_rng(seed).permutation(labelled[west_to_east(centres[labelled])])
         by_class = shuffled[np.argsort(pd.factorize(labels.iloc[shuffled])[0], kind="stable")]
         tested_so_far = np.round(np.arange(len(labelled) + 1) * TEST_SHARE)
         folds[by_class[np.diff(tested_so_far) > 0]] = 0

@@ -87,6 +87,6 @@ METHOD = Method(
     reason=reason,
     topics=spatial_lda.topics,
     starts=STARTS,
-    parameters=spatial_lda.METHOD.parameters,
+    parameters=spatial_lda.PARAMETERS,
     classifier_parameters=road_glove.METHOD.parameters,
 )

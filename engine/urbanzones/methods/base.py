@@ -20,8 +20,8 @@ from urbanzones.models.topics.topics import Topics
 from urbanzones.parallel import thread_map
 from urbanzones.progress import step
 
-SHORT_FITS = 4
-"""The fits that are pooled with a topic method's own. Each is a quarter as long, so the time doubles.
+REFIT_LENGTH = 1 / 4
+"""The length of a short fit, as a share of the method's own. The default four double the time.
 On Aachen and Helsinki, they steadied the map more than two fits of half the length."""
 
 
@@ -69,29 +69,32 @@ def topic_method(
     fit: Callable[[MethodInputs, int, float], Topics],
     *parameters: str,
 ) -> Method:
-    """A method that describes a zone by its `topics`, pooled with those of a few short fits.
+    """A method that describes a zone by its `topics`, pooled with those of `refits` short fits.
 
     `fit` takes the study, a seed, and the share of the usual length to run for.
     """
 
     @cached(keep=8)
     def fits(study: MethodInputs) -> list[Fit]:
-        own, seeds = topics(study), np.random.SeedSequence(study.seed).generate_state(SHORT_FITS).tolist()
-        with step(Message("Refitting under other seeds"), SHORT_FITS) as progress:
+        own, seeds = topics(study), np.random.SeedSequence(study.seed).generate_state(study.refits).tolist()
+        with step(Message("Refitting under other seeds"), study.refits) as progress:
 
             def refit(seed: int) -> Fit:
-                short = fit(study, seed, 1 / SHORT_FITS)
+                short = fit(study, seed, REFIT_LENGTH)
                 progress.advance()
                 return Fit.of(short)
 
             return [Fit.of(own), *thread_map(refit, seeds)]
 
+    def features(pool: Callable[[list[Fit]], np.ndarray], study: MethodInputs) -> np.ndarray:
+        return pool(fits(study)) if study.refits else topics(study).zone_topics
+
     return Method(
         title,
-        lambda study: pooled_mixes(fits(study)),
-        classifier=partial(svm, features=lambda study: joined_shares(fits(study))),
+        partial(features, pooled_mixes),
+        classifier=partial(svm, features=partial(features, joined_shares)),
         topics=topics,
-        parameters=parameters,
+        parameters=(*parameters, "refits"),
     )
 
 

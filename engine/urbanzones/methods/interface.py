@@ -35,6 +35,7 @@ class MethodInputs(Protocol):
     n_topics: int
     distance_threshold: float
     iterations: int
+    refits: int
     dimensions: int
     x_max: float
     window: int

@@ -8,6 +8,8 @@ from urbanzones.methods.interface import MethodInputs
 from urbanzones.models.topics.spatial_lda import SpatialLDA
 from urbanzones.models.topics.topics import Topics
 
+PARAMETERS = ("n_topics", "distance_threshold", "linkage", "iterations")
+
 
 def fit(study: MethodInputs, seed: int, length: float = 1) -> Topics:
     model = SpatialLDA(
@@ -24,4 +26,4 @@ def topics(study: MethodInputs) -> Topics:
     return fit(study, study.seed)
 
 
-METHOD = topic_method("Spatial LDA", topics, fit, "n_topics", "distance_threshold", "linkage", "iterations")
+METHOD = topic_method("Spatial LDA", topics, fit, *PARAMETERS)

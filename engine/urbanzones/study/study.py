@@ -181,7 +181,7 @@ class Study(Settings):
     @cached
     def k_curves(self) -> pd.DataFrame:
         """The sum of squared errors and the silhouette, by K."""
-        return k_curves(self.features[self.identified], seed=self.seed)
+        return k_curves(self.features[self.identified], seed=self.seed, starts=self.recipe.starts)
 
     @property
     @cached

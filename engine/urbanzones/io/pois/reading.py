@@ -184,9 +184,7 @@ def place_pois(
     if rows.empty:
         raise _nothing_left(name, dropped, area)
 
-    group, category = (
-        rows[level].astype("category").cat.remove_unused_categories() for level in rows.columns[:2]
-    )
+    group, category = (_sorted_categories(rows[level]) for level in rows.columns[:2])
     what = Message("{file}: categories", file=name)
     remedy = Message("Choose a column of categories, not of names, with {column}.", column=Column("category"))
     check_limit(len(category.cat.categories), MAX_CATEGORIES, what, remedy)
@@ -350,3 +348,9 @@ def _choose_datums(
 def _in_wgs84(part: PoiPart, choice: DatumChoice) -> PoiPart:
     xy = datums.moved(part.xy, part.positions.crs, choice.datum)
     return replace(part, positions=replace(part.positions, xy=xy))
+
+
+def _sorted_categories(names: pd.Series) -> pd.Series:
+    """Make a categorical of the names that occur, sorted, so that no result depends on the order given."""
+    names = names.astype("category").cat.remove_unused_categories()
+    return names.cat.reorder_categories(pd.Categorical(list(names.cat.categories)).categories)
