@@ -34,7 +34,8 @@ _TEMPLATES.filters |= {
 
 class Markup(JSComponent):
     """A pane that shows a template and escapes its values. Unlike `pn.pane.HTML`, it redraws without making
-    Bokeh lay out the whole page again. A field that has an `id` keeps its focus and text through a redraw.
+    Bokeh lay out the whole page again. Through a redraw, a field that has an `id` keeps its focus and
+    text, and a `details` element that has one stays open or closed.
 
     Parameters
     ----------

@@ -91,6 +91,11 @@ class View(NotebookViewer):
         """Whether the zones that are drawn are still the study's."""
         return self.seen is not None and self.seen.zoning == self.store.zoning
 
+    @property
+    def can_highlight(self) -> bool:
+        """Whether a new selection is shown at once. If not, it is shown after the next `draw`."""
+        return self._version == self.store.version and not self._runner.busy
+
     def select(self, zones: Iterable[int]) -> None:
         """Select rows of the zones that are drawn, unless new zones are replacing them."""
         if self.selectable:
@@ -166,8 +171,9 @@ class View(NotebookViewer):
         self._status.show(state=state, view=self, **context)
 
     def _highlight(self, *events: object) -> None:
-        if self.seen and self.active and self._version == self.store.version and not self._runner.busy:
-            self.highlight()
+        if self.seen and self.active and self.can_highlight:
+            with pn.io.hold():  # Widgets call back without the lock that changes to Bokeh's models need.
+                self.highlight()
 
     def _draw_partial(self, event: param.parameterized.Event) -> None:
         if self._runner.busy:

@@ -1,3 +1,4 @@
+import panel as pn
 import pytest
 from playwright.sync_api import expect
 
@@ -33,6 +34,18 @@ def test_the_form_follows_undo_and_a_switch_of_study(controls, town_study):
 def test_a_preset_is_one_step_to_undo(controls):
     controls.store.change(**PRESETS["road-glove-paper"])
     assert (controls.form.method, controls.form.n_clusters, len(controls.store.done)) == ("road-glove", 5, 1)
+
+
+def test_the_defaults_keep_what_describes_the_data(controls):
+    facts = {"credit": "City survey", "holidays": ["2024-05-01"], "workdays": ["2024-05-11"]}
+    controls.store.change(n_clusters=3, **facts)
+    (fold,) = pn.panel(controls).select(pn.Card)
+    fold.collapsed = False
+    (defaults,) = (button for button in fold.select(pn.widgets.Button) if button.label == "Defaults")
+    defaults.clicks += 1
+    study = controls.store.study
+    assert (study.method, study.n_clusters) == ("auto", 6)
+    assert {name: getattr(study, name) for name in facts} == facts
 
 
 def test_a_list_is_typed_with_commas_and_other_text_is_refused(controls):

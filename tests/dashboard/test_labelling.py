@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.dashboard.driving import Server
 from urbanzones import Study
+from urbanzones.functions import FUNCTIONS
 from urbanzones_dashboard.map.outlines import outlines
 
 MARKUP = '<img src=x onerror="window.ran=1"><b>$$x$$ @id {{7*7}} 港口'
@@ -18,20 +19,30 @@ def name_cluster(app, number, name):
 
 
 def labelled(app, label):
-    return np.array([value.split(", cluster")[0] == label for value in app.zone_values()])
+    """Whether the map gives each zone this function."""
+    return np.array([value.split(", cluster")[0].split(" · ")[0] == label for value in app.zone_values()])
+
+
+def named(app, name):
+    """Whether the map gives each zone this sub-type."""
+    return np.array([f" · {name}, cluster" in value for value in app.zone_values()])
+
+
+def click_at(app, study, row):
+    """Click a zone, and do not wait for the page to answer."""
+    app.page.mouse.click(*app.pixel(*outlines(study).shapes[row].representative_point().coords[0]))
 
 
 def test_names_and_colours_can_be_undone_and_follow_a_new_k(app, town_study):
     before = app.zone_colours()
     name_cluster(app, 4, "harbour")
     name_cluster(app, 5, "harbour")
-    assert np.array_equal(labelled(app, "harbour"), town_study.clusters >= 4)
-    app.choose("Colour by", "Function")
+    assert np.array_equal(named(app, "harbour"), town_study.clusters >= 4)
     with app.changing():
         app.page.get_by_label("Colour of cluster 4").fill("#123456")
-    assert np.array_equal(np.array(app.zone_colours()) == "#123456", town_study.clusters >= 4)
+    coloured = np.array(app.zone_colours()) == "#123456"
+    assert set(town_study.clusters[coloured]) == {4, 5}
 
-    app.choose("Colour by", "Function and cluster")
     for _ in range(3):
         with app.changing():
             app.page.keyboard.press("Control+z")
@@ -49,6 +60,41 @@ def test_names_and_colours_can_be_undone_and_follow_a_new_k(app, town_study):
     with app.changing():
         app.click("Keep it")
     expect(app.page.locator(".card .review")).to_have_count(doubtful - 1)
+
+
+def test_a_name_is_a_subtype_until_it_is_applied(app, town_study):
+    name_cluster(app, 2, "Old town")
+    members, card = town_study.clusters == 2, app.page.get_by_label("Cluster 2", exact=True)
+    for function in FUNCTIONS:
+        assert np.array_equal(labelled(app, function), town_study.functions == function)
+    typical = members & (town_study.functions == town_study.cluster_cards["suggested"][2])
+    (colour,) = set(np.array(app.zone_colours())[typical])
+    assert colour not in np.array(app.zone_colours())[~members]
+    entry = app.page.locator(".legend .subtype")
+    expect(entry).to_have_text(f"Old town {typical.sum()}")
+    for sample in (entry.locator("i"), card.locator(".badge")):
+        expect(sample).to_have_css("background-color", f"rgb{tuple(bytes.fromhex(colour[1:]))}")
+
+    app.click_zone(town_study, int((town_study.areas * typical).argmax()))
+    expect(app.page.get_by_label("Selected zones")).to_contain_text("Sub-type: Old town")
+    expect(app.page.locator(".verdict b")).to_have_text(town_study.cluster_cards["suggested"][2])
+    app.click("Clear")
+    with app.changing():
+        app.click(f"Apply to all {members.sum()}")
+    assert np.array_equal(labelled(app, "Old town"), members)
+    expect(app.page.locator(".subtype, .apply")).to_have_count(0)
+
+
+def test_warnings_lie_above_the_map_and_routine_notes_are_folded(app):
+    warnings, notes = app.page.get_by_label("Warnings"), app.page.get_by_label("Notes", exact=True)
+    expect(warnings).to_have_count(0)
+    expect(notes.locator("ul")).to_be_hidden()
+    notes.locator("summary").click()
+    name_cluster(app, 5, "harbour")
+    app.set("Clusters (K)", 1)
+    expect(warnings.get_by_text("No present cluster matches your names harbour")).to_be_in_viewport(ratio=1)
+    expect(notes.locator("ul")).to_be_visible()
+    expect(notes).not_to_contain_text("harbour")
 
 
 def test_a_zone_explains_itself_and_zones_can_be_relabelled(app, town_study, server):
@@ -87,6 +133,49 @@ def test_a_label_button_works_twice_and_its_label_can_be_removed(app, town_study
     expect(app.page.locator(".card").first).to_be_visible()
 
 
+def test_a_label_given_twice_keeps_its_ground_under_new_zones_and_can_be_removed(app, town_study):
+    zone, squares = int(town_study.areas.argmax()), town_study.variant(zone_kind="square", cell_size=150)
+    app.choose("POIs", "Hidden")
+    app.click_zone(town_study, zone)
+    for _ in range(2):
+        app.set("Your own label", "market")
+    app.click("More settings")
+    app.set("Cell size (m)", 150)
+    app.set("Zones", "square")
+    cover = squares.zone_layer.intersection(town_study.zone_layer.geometry[zone]).area / squares.areas
+    assert np.array_equal(labelled(app, "market"), cover > 0.5)
+    app.click_zone(squares, square := int(cover.argmax()))
+    with app.changing():
+        app.click("Remove my label")
+    assert np.array_equal(labelled(app, "market"), (cover > 0.5) & (cover.index != square))
+
+
+def test_a_key_labels_the_ground_that_was_clicked_or_nothing(app, town_study, server):
+    first, second, third = np.argsort(-town_study.areas * town_study.identified)[:3]
+    app.choose("POIs", "Hidden")
+    app.click("More settings")
+    app.click_zone(town_study, first)
+    app.settle(600)  # Bokeh takes two clicks within 300 ms as a double click.
+    with app.changing():
+        click_at(app, town_study, second)
+        app.page.keyboard.press("3")
+    assert Study(server.home / "town.uzs").corrections.dropna().to_dict() == {second: "industrial"}
+
+    app.enter("Sweeps", 100_000)  # The refit outlasts the test.
+    expect(app.page.locator(".veil.working").first).to_be_visible()
+    click_at(app, town_study, third)
+    start = outlines(town_study).paths.starts[third]
+    app.page.wait_for_function(
+        f"Bokeh.documents[0].get_model_by_name('map-outlined').data.start[0] == {start}"
+    )
+    app.enter("Zones", "square")
+    app.page.wait_for_function("!Bokeh.documents[0].get_model_by_name('map-outlined').data.start.length")
+    click_at(app, town_study, first)
+    app.page.keyboard.press("4")
+    app.set("Sweeps", 100)
+    assert [mark.label for mark in Study(server.home / "town.uzs").edits.marks] == ["industrial"]
+
+
 def test_typing_in_a_card_survives_a_redraw(app):
     field = app.page.get_by_label("Name of cluster 1")
     app.page.get_by_label("Name of cluster 0").fill("harbour")
@@ -95,7 +184,7 @@ def test_typing_in_a_card_survives_a_redraw(app):
     app.settle()
     with app.changing():
         app.page.keyboard.type("pus\n")
-    assert labelled(app, "campus").any()
+    assert named(app, "campus").any()
 
 
 def test_a_folded_legend_stays_folded_through_a_redraw(app):
@@ -121,6 +210,37 @@ def test_assisted_labelling_takes_one_key_for_each_zone(app, town_study, server)
     assert not saved.prediction.probabilities.equals(town_study.prediction.probabilities)
 
 
+def test_an_undone_answer_is_asked_again_and_a_new_class_moves_no_key(app, server):
+    def answer(label):
+        field = app.page.locator(".assistant").get_by_label("Your own label")
+        field.fill(label)
+        with app.changing():
+            field.press("Enter")
+
+    app.open_tab("Label zones")
+    heading, keys = (
+        app.page.get_by_label("Selected zones").locator("h2"),
+        app.page.locator(".labels button:visible"),
+    )
+    answer("wharf")
+    asked, dot = heading.inner_text(), "key => getComputedStyle(key, '::after').backgroundColor"
+    colour = keys.nth(5).evaluate(dot)
+    with app.changing():
+        app.page.keyboard.press("3")
+    expect(heading).not_to_have_text(asked)
+    following = heading.inner_text()
+    for key, zone in (("Control+z", asked), ("Control+y", following), ("Control+z", asked)):
+        with app.changing():
+            app.page.keyboard.press(key)
+        expect(heading).to_have_text(zone)
+    answer("airport")
+    expect(keys).to_have_text([*FUNCTIONS, "wharf", "airport"])
+    assert keys.nth(5).evaluate(dot) == colour
+    saved = Study(server.home / "town.uzs")
+    assert saved.examples.dropna().sort_values().tolist() == ["airport", "wharf"]
+    assert f"Zone {saved.zone_layer['zone_id'][saved.examples == 'airport'].item()}" == asked
+
+
 def test_two_tabs_keep_both_their_work(app, visit, server):
     other = visit(server.url)
     name_cluster(app, 0, "harbour")
@@ -128,8 +248,8 @@ def test_two_tabs_keep_both_their_work(app, visit, server):
     expect(other.page.get_by_role("alert")).to_contain_text("another tab")
     for tab, own, foreign in ((app, "harbour", "campus"), (other, "campus", "harbour")):
         tab.reload()
-        assert labelled(tab, own).any()
-        assert not labelled(tab, foreign).any()
+        assert named(tab, own).any()
+        assert not named(tab, foreign).any()
 
 
 def test_a_failed_save_is_shown_and_can_be_tried_again(app, server):

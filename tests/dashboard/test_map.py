@@ -12,6 +12,7 @@ from pyproj import Geod, Transformer
 from urbanzones.space.cooccurrence import neighbours
 from urbanzones.views.choices import Choices
 from urbanzones.views.colourings import COLOURINGS, colour_zones
+from urbanzones.views.text import plain
 from urbanzones_dashboard import MapView
 from urbanzones_dashboard.map.outlines import outlines, poi_positions
 from urbanzones_dashboard.map.zone_map import ZoneMap
@@ -118,30 +119,65 @@ def test_pois_are_a_picture_from_afar_and_points_from_near(app, town_study):
     gaps = np.sort(np.linalg.norm(positions[rows, None] - positions, axis=2))[:, 1]
     poi = int(rows[gaps.argmax()])
     app.hover(*positions[poi])
-    expect(app.page.locator(".bk-Tooltip", has_text=town_study.categories[poi])).to_be_visible()
+    expect(
+        app.page.locator(".bk-Tooltip", has_text=f"{plain(town_study.categories[poi])} · ")
+    ).to_be_visible()
     app.page.mouse.click(*app.pixel(*positions[poi]))
     near = neighbours(town_study.network, town_study.snapped, poi, 150)[0]
     expect(app.page.locator(".caption")).to_contain_text(f"{len(near)} POI")
     assert app.column("neighbours", "x") == pytest.approx(positions[near, 0])
 
 
-def test_shift_click_adds_and_removes_zones_and_layers_keep_the_zoom(app, town_study):
-    app.choose("POIs", "Hidden")
-    app.zoom(1)
-    extent, drawn = app.extent(), outlines(town_study)
-    middle = shapely.box(*extent).centroid
-    first, second = drawn.shapes.distance(middle).nsmallest(2).index
-    app.click_zone(town_study, first)
-    app.page.keyboard.down("Shift")
-    for row, selected in [(second, [first, second]), (first, [second])]:
-        app.settle(600)  # Bokeh takes two clicks within 300 ms as a double click.
-        app.page.mouse.click(*app.pixel(*drawn.shapes[row].representative_point().coords[0]))
+def test_shift_adds_to_the_selection_also_on_a_poi_and_layers_keep_the_zoom(app, town_study):
+    def expect_selected(rows):
         outlined = "Bokeh.documents[0].get_model_by_name('map-outlined').data.start"
-        app.page.wait_for_function(f"{outlined}.length === {len(selected)}")
-        assert app.column("map-outlined", "start") == sorted(drawn.paths.starts[selected])
+        app.page.wait_for_function(f"{outlined}.length === {len(rows)}")
+        assert app.column("map-outlined", "start") == sorted(drawn.paths.starts[rows])
+        app.settle(600)  # Bokeh takes two clicks within 300 ms as a double click.
+
+    drawn, positions = outlines(town_study), poi_positions(town_study)
+    middle = shapely.box(*app.extent()).centroid
+    first, second, third = drawn.shapes[town_study.identified].distance(middle).nsmallest(3).index
+    app.click_zone(town_study, first)
+    app.zoom(6)
+    app.page.wait_for_function("Bokeh.documents[0].get_model_by_name('poi-points').data.x.length")
+    extent = app.extent()
+    pois = shapely.points(positions[town_study.zone_of == second])
+    poi = pois[shapely.distance(pois, drawn.shapes[second].boundary).argmax()]
+    app.page.keyboard.down("Shift")
+    for point, selected in [(poi, [first, second]), (drawn.shapes[first].representative_point(), [second])]:
+        app.page.mouse.click(*app.pixel(point.x, point.y))
+        expect_selected(selected)
+    ring = drawn.shapes[third].representative_point().buffer(25, quad_segs=2).exterior.coords
+    app.lasso(ring)
+    expect_selected([second, third])
     app.page.keyboard.up("Shift")
     app.choose("POIs", "By topic")
     assert app.extent() == extent
+
+
+def test_the_legend_covers_no_zone_and_the_bar_is_in_reach_on_small_screens(app, town_study):
+    name = "Residential quarters with workshops along the old harbour"
+    legend, (west, south, east, north) = app.page.locator(".legend"), outlines(town_study).shapes.total_bounds
+
+    def legend_is_clear():
+        box, (left, top) = legend.bounding_box(), app.pixel(west, north)
+        right, bottom = app.pixel(east, south)
+        return not shapely.box(left, top, right, bottom).intersects(
+            shapely.box(box["x"], box["y"], box["x"] + box["width"], box["y"] + box["height"])
+        )
+
+    app.page.set_viewport_size({"width": 1024, "height": 768})
+    assert app.settle(600) and legend_is_clear()
+    app.choose("Basemap", "Other tiles (XYZ)")
+    for label in ("Colour by", "POIs", "Basemap", "Tile address", "Credit"):
+        field = app.page.get_by_label(label, exact=True)
+        expect(field).to_be_in_viewport(ratio=1)
+        field.click(trial=True)
+    app.page.set_viewport_size({"width": 1366, "height": 768})
+    app.set("Name of cluster 0", name)
+    assert legend_is_clear()
+    assert legend.get_by_text(name).evaluate("text => text.scrollWidth <= text.clientWidth")
 
 
 def displayed(view):

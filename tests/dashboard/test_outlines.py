@@ -1,7 +1,8 @@
 import numpy as np
+import pandas as pd
 import shapely
 
-from urbanzones_dashboard.map.outlines import outlines, paths
+from urbanzones_dashboard.map.outlines import outlines, paths, short_ids
 
 
 def test_paths_keep_holes_and_parts():
@@ -15,6 +16,10 @@ def test_paths_keep_holes_and_parts():
         for ring in rings:
             drawn ^= shapely.Polygon(ring)  # The browser fills by the even-odd rule.
         assert drawn.equals(shape)
+
+
+def test_only_generated_ids_are_shortened():
+    assert short_ids(pd.Series(["12-kqzxbdf", "12-north", "A-7", "007"])) == ["12", "12-north", "A-7", "007"]
 
 
 def test_outlines_are_made_once_for_all_tabs_and_parameters(town_study):

@@ -1,16 +1,14 @@
-"""What the map's GeoViews layers have in common, and the streams of its events."""
+"""What the map's GeoViews layers have in common, and the way to follow their streams."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 from weakref import WeakMethod
 
 import geoviews.plotting.bokeh  # noqa: F401  It registers the plots of GeoViews' elements.
 import holoviews as hv
 import panel as pn
-import param
 from cartopy.crs import GOOGLE_MERCATOR
-from holoviews.plotting.bokeh.callbacks import Callback
 
 
 def layer(kind: type[hv.Element], name: str, data: Any, *, level: str = "overlay", **options: Any) -> Any:
@@ -60,18 +58,3 @@ def subscribe(stream: hv.streams.Stream, method: Callable[..., None]) -> None:
             callback(**values)
 
     stream.add_subscriber(lambda **values: pn.state.execute(partial(call, **values), schedule=True))
-
-
-class Click(hv.streams.Tap):
-    """HoloViews' `Tap`, which also says whether Shift was held."""
-
-    shift = param.Boolean(False, constant=True)
-
-
-class _ClickCallback(Callback):
-    models: ClassVar = ["plot"]
-    on_events: ClassVar = ["tap"]
-    attributes: ClassVar = {"x": "cb_obj.x", "y": "cb_obj.y", "shift": "cb_obj.modifiers.shift"}
-
-
-hv.streams.Stream._callbacks["bokeh"][Click] = _ClickCallback  # HoloViews' registry of linked streams.

@@ -13,6 +13,7 @@ from urbanzones.messages import Message
 from urbanzones.progress import step
 from urbanzones.views.colourings import COLOURINGS, Colouring, colour_zones, share_names
 from urbanzones.views.colours import NO_VALUE, RULE
+from urbanzones_dashboard.map.attention import Attention
 from urbanzones_dashboard.map.basemap import Basemap
 from urbanzones_dashboard.map.nearby import NearbyLayer
 from urbanzones_dashboard.map.outlines import Outlines, outlines
@@ -44,19 +45,21 @@ class MapView(View):
     follows = ("colouring", "topic", "relevance", "function", "day", "hour")
     highlights = ("zones", "cluster")
     delay = 0
+    can_highlight = True  # A key labels the selected zones also during a refit, so they must be seen.
 
     def build(self) -> Viewable:
         self.map, self.basemap = ZoneMap(), Basemap()
         self.pois, nearby = PoiLayer(self.store, self.map), NearbyLayer(self.store, self.map)
         self._prepared: Prepared | None = None
         self.map.on_pick = self.select
-        self.map.on_tap = lambda x, y: self.selectable and self.pois.tapped(x, y)
-        self.store.param.watch(lambda event: self.map.zoom_to(self.store.zones), "zoom_requested")
+        self.map.on_tap = lambda x, y: self.selectable and self.pois.selectable and self.pois.tapped(x, y)
+        self.store.param.watch(lambda event: self.map.zoom_to(self._selected), "zoom_requested")
         self.store.param.watch(self._show_choices, ["colouring", "version"])
         self.pois.param.watch(self._set_opacity, "style")
         self.basemap.param.watch(self._show_basemap, list(self.basemap.param))
         stage = pn.Column(self.map, self.pois, nearby, sizing_mode="stretch_both", styles=STAGE)
-        return pn.Column(self._bar(), stage, sizing_mode="stretch_both", min_height=260)
+        parts = self._bar(), Attention(self.store), stage
+        return pn.Column(*parts, sizing_mode="stretch_both", min_height=260)
 
     def prepare(self, snapshot: Snapshot) -> Prepared:
         study = snapshot.study
@@ -80,10 +83,15 @@ class MapView(View):
             self.map.show(partial, Colouring(Message("No result yet"), *blank))
 
     def highlight(self) -> None:
-        if self._prepared and self.store.cluster is not None:
+        if self._prepared and self.selectable and self.store.cluster is not None:
             self.map.mark(np.flatnonzero(self._prepared.clusters == self.store.cluster), alone=True)
         else:
-            self.map.mark(self.store.zones)
+            self.map.mark(self._selected)
+
+    @property
+    def _selected(self) -> tuple[int, ...]:
+        """The selected rows, unless they belong to other zones than those that are drawn."""
+        return self.store.zones if self.selectable else ()
 
     def _bar(self) -> Viewable:
         def select(parameter: param.Parameter, **options: Any) -> pn.widgets.Select:

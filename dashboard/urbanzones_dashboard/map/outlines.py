@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 
 from urbanzones import Study
 from urbanzones.cache import cached
 from urbanzones.io.georeference.crs import transform
+from urbanzones.io.ids import are_generated
 from urbanzones.messages import Message, Text
-from urbanzones.space.network.graph import PATH_CLASSES
-from urbanzones.space.zones.parcels import MAIN_ROADS
+from urbanzones.views.roads import map_roads
 
 MERCATOR = "EPSG:3857"
 RIM = 400
@@ -77,11 +78,17 @@ def paths(shapes: np.ndarray) -> Paths:
     return Paths(x, y, np.append(0, lengths.cumsum()).astype(np.int32))
 
 
+def short_ids(ids: pd.Series) -> list[str]:
+    """Shorten each generated id, such as "12-kqzxbdf", to its number. The user's own ids stay whole."""
+    text = ids.astype(str)
+    return text.mask(are_generated(ids), text.str.split("-").str[0]).tolist()
+
+
 @cached(keep=4)
 def outlines(study: Study) -> Outlines:
     """Project the zones and the basemap, once for all browser tabs."""
     shapes = study.zone_layer.geometry.to_crs(MERCATOR)
-    ids = study.zone_layer["zone_id"].astype(str).tolist()
+    ids = short_ids(study.zone_layer["zone_id"])
     return Outlines(shapes, paths(_thinned(shapes.to_numpy(), MOST_ZONE_VERTICES)), ids, _backdrop(study))
 
 
@@ -103,11 +110,7 @@ def _backdrop(study: Study) -> Backdrop:
         )
         return shapes[~shapes.is_empty].to_crs(MERCATOR).to_numpy()
 
-    main = streets = None
-    if city.roads is not None:
-        classes = city.roads["road_class"].astype(str).str.removesuffix("_link")
-        main = city.roads[classes.isin(MAIN_ROADS)]
-        streets = city.roads[~classes.isin([*MAIN_ROADS, *PATH_CLASSES, "service", "track"])]
+    main, streets = map_roads(city)
     land = gpd.GeoSeries([known], crs=city.crs)
     water = land[:0] if city.water is None else city.water.geometry.make_valid().clip(known)
     credit = city.credit or (Message("Simulated data") if city.simulated else "")

@@ -17,6 +17,7 @@ from urbanzones import Study
 from urbanzones.cache import cached
 from urbanzones.functions import PALETTE
 from urbanzones.views.colours import INK, MUTED, numbered
+from urbanzones.views.text import plain
 from urbanzones_dashboard.map.elements import layer
 from urbanzones_dashboard.map.outlines import poi_positions
 from urbanzones_dashboard.map.zone_map import ZoneMap
@@ -91,7 +92,7 @@ class PoiLayer(Layer):
 
 def poi_names(pois: pd.DataFrame) -> pd.Series:
     """Return each POI's name, or its category if it has no name."""
-    categories = pois["category"].astype(str)
+    categories = pois["category"].astype(str).map(plain)
     return pois["name"].astype("str").fillna(categories) if "name" in pois else categories
 
 
@@ -107,7 +108,8 @@ def _keyed(study: Study, style: str) -> tuple[pd.DataFrame, Legend]:
         if style == "topic":
             words = (study.topics.top_words(topic, n=1)["category"].iloc[0] for topic in common)
             legend = [
-                (f"{topic} · {word}", numbered(topic)) for topic, word in zip(common, words, strict=True)
+                (f"{topic} · {plain(word)}", numbered(topic))
+                for topic, word in zip(common, words, strict=True)
             ]
         else:
             legend = list(zip(map(str, common), PALETTE, strict=False))
@@ -120,12 +122,12 @@ def _keyed(study: Study, style: str) -> tuple[pd.DataFrame, Legend]:
 @cached(keep=8)
 def _in_view(study: Study, style: str, viewport: tuple[Any, ...]) -> InView:
     pois, legend = _keyed(study, style)
-    colours, plain = [colour for _, colour in legend], style == "plain"
+    colours, uniform = [colour for _, colour in legend], style == "plain"
     x_range, y_range, width, height = viewport
     visible = pois["x"].between(*x_range) & pois["y"].between(*y_range)
     if visible.sum() <= MOST_POINTS:
-        return InView([] if plain else legend, points=_described(study, style, pois[visible], colours))
-    cell = max(1 if plain else 2, width / MOST_PIXELS, height / MOST_PIXELS)
+        return InView([] if uniform else legend, points=_described(study, style, pois[visible], colours))
+    cell = max(1 if uniform else 2, width / MOST_PIXELS, height / MOST_PIXELS)
     picture = datashade(
         hv.Points(pois, ["x", "y"]),
         aggregator=ds.by("key") if len(colours) > 1 else ds.count(),
@@ -137,19 +139,19 @@ def _in_view(study: Study, style: str, viewport: tuple[Any, ...]) -> InView:
         color_key=colours,
         cmap=colours[0],
         cnorm="log",
-        min_alpha=45 if plain else 200,
-        alpha=150 if plain else 255,
+        min_alpha=45 if uniform else 200,
+        alpha=150 if uniform else 255,
         dynamic=False,  # The view's thread runs the operation, so that it does not block the event loop.
     )
     bands = np.dstack([picture.dimension_values(band, flat=False) for band in picture.vdims])
     x, y = (picture.dimension_values(axis, expanded=False) for axis in "xy")
-    return InView([] if plain else legend, (x, y, bands))
+    return InView([] if uniform else legend, (x, y, bands))
 
 
 def _described(study: Study, style: str, points: pd.DataFrame, colours: list[str]) -> pd.DataFrame:
     """Give these points their colours and the text of their tooltips."""
     pois = study.city.pois.iloc[points.index]
-    kinds = pois["category"].astype(str) + " · " + pois["group"].astype(str)
+    kinds = pois["category"].astype(str).map(plain).astype(str) + " · " + pois["group"].astype(str)
     if style == "topic":
         topics = study.topics.poi_topics[points.index]
         kinds += [f" · topic {topic}" if topic >= 0 else "" for topic in topics]

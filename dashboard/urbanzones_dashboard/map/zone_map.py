@@ -1,4 +1,4 @@
-"""A map of zones: a HoloViews overlay of GeoViews layers, with streams for clicks, the lasso and the view."""
+"""A map of zones: a HoloViews overlay of GeoViews layers, which reports clicks, the lasso and the view."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -16,7 +16,7 @@ from panel.viewable import Viewable
 from urbanzones.views.colourings import Colouring
 from urbanzones.views.colours import ACCENT, INK
 from urbanzones_dashboard.map.basemap import Tiles
-from urbanzones_dashboard.map.elements import Click, layer, skip_projection, subscribe, weakly
+from urbanzones_dashboard.map.elements import layer, skip_projection, subscribe, weakly
 from urbanzones_dashboard.map.outlines import Backdrop, Outlines
 from urbanzones_dashboard.map.zone_layer import LAND, Columns, ZoneLayer
 from urbanzones_dashboard.markup import OVERLAY, STATIC, Markup
@@ -55,7 +55,8 @@ class ZoneMap(param.Parameterized):
         self.on_pick: Callable[[np.ndarray], None] = lambda rows: None
         """Called with the rows of the zones that the user clicked or lassoed."""
         self.on_tap: Callable[[float, float], bool] = lambda x, y: False
-        """Called first on a click. If it returns True, the click picks no zone."""
+        """Called first on a click without Shift. If it returns True, the click picks no zone."""
+        self._shift_dragged = False
         self._linked_to, self._with_legend = linked_to, legend
         self._ranges: dict[str, models.Range1d] = {}
         self._colouring: Colouring | None = None
@@ -69,10 +70,7 @@ class ZoneMap(param.Parameterized):
         # This empty element holds the zones' place in the overlay, and is the source of the streams.
         zones = layer(gv.Points, "zones", [], hooks=[weakly(self._set_up)])
         self._layers.append(zones)
-        self._click, self._lasso = Click(source=zones), hv.streams.Lasso(source=zones)
         self._extent, self._size = hv.streams.RangeXY(source=zones), hv.streams.PlotSize(source=zones)
-        subscribe(self._click, self._clicked)
-        subscribe(self._lasso, self._lassoed)
         subscribe(self._extent, self._moved)
 
     def __panel__(self) -> Viewable:
@@ -140,7 +138,12 @@ class ZoneMap(param.Parameterized):
         figure.update(name=self.name, toolbar_inner=True, reset_policy="event_only", **self._ranges)
         figure.update(output_backend="canvas", lod_threshold=None)
         self.zones.add_to(figure)
-        _add_camera(figure, self._camera.source())
+        _add_camera(figure, self._camera.source(), legend=self._with_legend)
+        # HoloViews' streams wait before they report. A key could then overtake the click before it, and
+        # label the zone that was selected earlier.
+        picked = weakly(self._picked)
+        for kind in (events.Tap, events.PanStart, events.SelectionGeometry):
+            figure.on_event(kind, lambda event: picked(event))
         status, checked = self._tile_urls.source(), weakly(self._tiles_checked)
         status.on_change("tags", lambda attr, old, new: checked(new))
         check = models.CustomJS(args={"plot": figure, "status": status}, code=_TILE_CHECK)
@@ -165,14 +168,23 @@ class ZoneMap(param.Parameterized):
         self._failed_urls = set(failed_urls)
         self._show_legend()
 
-    def _clicked(self, x: float, y: float, shift: bool) -> None:
-        if self.zones.outlines is not None and not self.on_tap(x, y):
-            rows = self.zones.outlines.at(x, y)
-            self.on_pick(np.setxor1d(self.zones.marked, rows) if shift else rows)
-
-    def _lassoed(self, geometry: np.ndarray) -> None:
-        if self.zones.outlines is not None and len(geometry) > 2:
-            self.on_pick(self.zones.outlines.inside(geometry))
+    def _picked(self, event: Any) -> None:
+        """Follow a click or a lasso. With Shift, a click adds or removes a zone, and a lasso adds zones."""
+        drawn, marked = self.zones.outlines, self.zones.marked
+        if drawn is None:
+            return
+        with pn.io.hold():
+            if isinstance(event, events.PanStart):  # The lasso's own event does not say which keys were held.
+                self._shift_dragged = event.modifiers["shift"]
+            elif isinstance(event, events.SelectionGeometry):
+                ring = np.column_stack([event.geometry["x"], event.geometry["y"]])
+                if event.final and len(ring) > 2:
+                    rows = drawn.inside(ring)
+                    self.on_pick(np.union1d(marked, rows) if self._shift_dragged else rows)
+            elif event.modifiers["shift"]:
+                self.on_pick(np.setxor1d(marked, drawn.at(event.x, event.y)))
+            elif not self.on_tap(event.x, event.y):
+                self.on_pick(drawn.at(event.x, event.y))
 
     def _moved(self, x_range: tuple[float, float], y_range: tuple[float, float]) -> None:
         if self._size.width:
@@ -201,7 +213,7 @@ def _uncredited(plot: Any, element: gv.WMTS) -> None:
     plot.handles["glyph"].attribution = ""
 
 
-def _add_camera(figure: Any, camera: models.ColumnDataSource) -> None:
+def _add_camera(figure: Any, camera: models.ColumnDataSource, *, legend: bool) -> None:
     """Add the script that moves the map in the browser, and the scale bar that it keeps true."""
     scale_bar = ScaleBar(
         range=models.Range1d(syncable=False, name="ground"),
@@ -220,7 +232,8 @@ def _add_camera(figure: Any, camera: models.ColumnDataSource) -> None:
         border_line_color=None,
     )
     figure.add_layout(scale_bar)
-    script = models.CustomJS(args={"plot": figure, "camera": camera, "scale_bar": scale_bar}, code=_CAMERA)
+    args = {"plot": figure, "camera": camera, "scale_bar": scale_bar, "legend": legend}
+    script = models.CustomJS(args=args, code=_CAMERA)
     camera.js_on_change("data", script)
     figure.js_on_event(events.Reset, script)
     figure.js_on_event(events.RangesUpdate, script)

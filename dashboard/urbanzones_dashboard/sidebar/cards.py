@@ -1,6 +1,5 @@
 """A card for each cluster: its name and colour, which the user may change, and the evidence."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from panel.viewable import Viewable
 
 from urbanzones import Study
 from urbanzones.evaluation.activity import curves
-from urbanzones.views.colourings import colour_zones
+from urbanzones.views.clusters import cluster_cards
 from urbanzones.views.colours import ink_on
 from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.state.store import Snapshot
@@ -27,32 +26,26 @@ class ClusterCards(View):
     """The cards. They are one HTML template, so a new K redraws them without a layout pass."""
 
     title = "Clusters"
-    follows = ("colouring",)
     highlights = ("cluster",)
 
     def build(self) -> Viewable:
         actions = {"select": self._select, "name": self._name, "colour": self._colour, "keep": self._keep}
-        self._markup = Markup("cards.html", actions)
+        self._markup = Markup("cards.html", actions | {"apply": self._apply})
         self._context: dict[str, Any] = {}
         return self._markup
 
     def prepare(self, snapshot: Snapshot) -> dict[str, Any]:
         study = snapshot.study
-        table = study.cluster_cards.head(MAX_CARDS).reset_index()
+        table = cluster_cards(study).head(MAX_CARDS).reset_index()
         groups, lines = _top_groups(study), _sparklines(study)
-        on_map = colour_zones(study, "cluster" if snapshot.colouring == "cluster" else "shaded").colours
-        functions = study.mapped["function"].to_numpy()
         cards = table.astype(object).where(table.notna(), None).to_dict("records")
         for card in cards:
             number = card["cluster"]
-            members = study.clusters == number
-            with_its_label = members & (functions == card["label"])
-            colour = Counter(on_map[with_its_label if with_its_label.any() else members]).most_common(1)[0][0]
             card |= {
                 "groups": groups.get(number, []),
                 "lines": lines.get(number, {}),
-                "colour": colour,
-                "ink": ink_on(colour),
+                "ink": ink_on(card["colour"]),
+                "is_subtype": _is_subtype(study, number, card["name"]),
             }
         unshown = len(study.cluster_cards) - len(cards)
         return {"cards": cards, "colours": study.colours, "unshown": unshown}
@@ -72,8 +65,18 @@ class ClusterCards(View):
     def _keep(self, number: str) -> None:
         self._name(number, self._context["cards"][int(number)]["label"])
 
+    def _apply(self, number: str) -> None:
+        self.edit(lambda study: study.apply_name(int(number)))
+
     def _colour(self, number: str, colour: str) -> None:
         self.edit(lambda study: study.set_colour(self._context["cards"][int(number)]["label"], colour))
+
+
+def _is_subtype(study: Study, number: int, name: str | None) -> bool:
+    """Whether a cluster has a name of the user's, while some of its zones keep a function of their own."""
+    if name is None or study.zone_prediction is None:
+        return False
+    return bool((study.mapped["function"][study.clusters == number] != name).any())
 
 
 def _top_groups(study: Study) -> dict[int, list[dict[str, Any]]]:

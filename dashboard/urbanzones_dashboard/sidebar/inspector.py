@@ -11,6 +11,7 @@ from panel.viewable import Viewable
 from urbanzones import Study
 from urbanzones.views.text import plain
 from urbanzones_dashboard.map.nearby import neighbours_of
+from urbanzones_dashboard.map.outlines import short_ids
 from urbanzones_dashboard.map.poi_layer import poi_names
 from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.shortcuts import Shortcuts
@@ -80,6 +81,11 @@ def _describe_zones(study: Study, rows: list[int]) -> dict[str, Any]:
     shares = (shares / shares.sum()).dropna().sort_values(ascending=False)
     return {
         "zone": zones.iloc[0].to_dict() if len(rows) == 1 else None,
+        "short_id": short_ids(zones["zone_id"][:1])[0],
+        "subtypes": zones["cluster_name"][zones["cluster_name"] != zones["function"]]
+        .dropna()
+        .unique()
+        .tolist(),
         "reason": study.explain(rows[0]) if len(rows) == 1 else "",
         "functions": zones["function"].value_counts().to_dict(),
         "count": len(rows),

@@ -6,6 +6,7 @@ from typing import Any
 import panel as pn
 from panel.viewable import Viewable
 
+from urbanzones.views.captions import warnings_and_notes
 from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.view import View
@@ -48,7 +49,7 @@ class DataSummary(View):
 
 
 class ResultSummary(View):
-    """Shows the held-out scores and the study's notes."""
+    """Shows the held-out scores, and the routine notes in a fold. Warnings lie above the map."""
 
     title = "Result"
     delay = 0.3
@@ -59,7 +60,7 @@ class ResultSummary(View):
         return self._markup
 
     def prepare(self, snapshot: Snapshot) -> dict[str, Any]:
-        return {"notes": snapshot.study.messages, "evaluation": snapshot.study.evaluation}
+        return {"notes": warnings_and_notes(snapshot.study)[1], "evaluation": snapshot.study.evaluation}
 
     def draw(self, prepared: dict[str, Any]) -> None:
         self._markup.show(**prepared)

@@ -1,10 +1,11 @@
 // Keeps a map's pixels square and its scale bar true, and tells the server where the map has come to rest.
 
 const EARTH_RADIUS = 6378137
-const LEGEND_PIXELS = 190 // The usual width and height of the legend.
+const LEGEND_WIDTH = 210 // The most that markup.css allows, with the margin.
+const LEGEND_HEIGHT = 230 // That of a legend with the five functions and one more class.
 const REST_MS = 100 // The map is at rest after this long without a move. Chosen by trial.
 
-export default ({ plot, camera, scale_bar }, cause, _data, { index }) => {
+export default ({ plot, camera, scale_bar, legend }, cause, _data, { index }) => {
   const { x_range: x, y_range: y, properties } = plot
   if (cause.event_name === "rangesupdate") return clearTimeout(plot.view?.timer)
   if (properties.inner_width.is_unset || properties.inner_height.is_unset) return
@@ -16,13 +17,13 @@ export default ({ plot, camera, scale_bar }, cause, _data, { index }) => {
     x.setv({ start: centre_x - (scale * width) / 2, end: centre_x + (scale * width) / 2 })
     y.setv({ start: centre_y - (scale * height) / 2, end: centre_y + (scale * height) / 2 })
   }
-  // Fit a box beside the legend or below it, unless that would make the box over 10% smaller.
+  // Fit a box beside the legend. Since the legend may grow, the box goes below it only to be much larger.
   const fit = (box) => {
     const [west, south, east, north] = box
     const scaleFor = ([left, top]) =>
       1.05 * Math.max((east - west) / Math.max(width - left, 1), (north - south) / Math.max(height - top, 1))
-    const [clear] = [[LEGEND_PIXELS, 0], [0, LEGEND_PIXELS]].sort((a, b) => scaleFor(a) - scaleFor(b))
-    const [left, top] = scaleFor(clear) < 1.1 * scaleFor([0, 0]) ? clear : [0, 0]
+    const [beside, below] = [[LEGEND_WIDTH, 0], [0, LEGEND_HEIGHT]]
+    const [left, top] = !legend ? [0, 0] : scaleFor(beside) < 1.2 * scaleFor(below) ? beside : below
     const scale = scaleFor([left, top])
     look((west + east - left * scale) / 2, (south + north + top * scale) / 2, scale)
     plot.view = { ...plot.view, box, width, start: x.start }

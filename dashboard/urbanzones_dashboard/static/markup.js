@@ -22,7 +22,7 @@ function outermost(element) {
 export function render({ model, el }) {
   const draw = () => {
     const { content } = Object.assign(document.createElement("template"), { innerHTML: model.html })
-    if (el.querySelector("details:not([open])")) content.querySelector("details")?.removeAttribute("open")
+    for (const { id, open } of el.querySelectorAll("details")) content.getElementById(id)?.toggleAttribute("open", open)
     const focused = el.getRootNode().activeElement
     const twin = focused && content.getElementById(focused.id)
     if (twin) replaceAround(focused, twin, el)
