@@ -37,7 +37,12 @@ def test_a_preset_is_one_step_to_undo(controls):
 
 
 def test_the_defaults_keep_what_describes_the_data(controls):
-    facts = {"credit": "City survey", "holidays": ["2024-05-01"], "workdays": ["2024-05-11"]}
+    facts = {
+        "title": "Harbour plan",
+        "credit": "Survey",
+        "holidays": ["2024-05-01"],
+        "workdays": ["2024-05-11"],
+    }
     controls.store.change(n_clusters=3, **facts)
     (fold,) = pn.panel(controls).select(pn.Card)
     fold.collapsed = False

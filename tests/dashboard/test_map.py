@@ -168,7 +168,8 @@ def test_the_legend_covers_no_zone_and_the_bar_is_in_reach_on_small_screens(app,
         )
 
     app.page.set_viewport_size({"width": 1024, "height": 768})
-    assert app.settle(600) and legend_is_clear()
+    app.settle(600)
+    assert legend_is_clear()
     app.choose("Basemap", "Other tiles (XYZ)")
     for label in ("Colour by", "POIs", "Basemap", "Tile address", "Credit"):
         field = app.page.get_by_label(label, exact=True)

@@ -35,7 +35,7 @@ class DataSummary(View):
         study = snapshot.study
         layers = study.city.roads, study.label_layer, study.reference_layer, study.activity_layer
         return {
-            "name": study.city.name,
+            "name": study.display_name,
             "simulated": study.city.simulated,
             "pois": len(study.city.pois),
             "zones": study.n_zones,

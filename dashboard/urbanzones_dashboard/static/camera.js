@@ -3,6 +3,7 @@
 const EARTH_RADIUS = 6378137
 const LEGEND_WIDTH = 210 // The most that markup.css allows, with the margin.
 const LEGEND_HEIGHT = 230 // That of a legend with the five functions and one more class.
+const TOOLBAR_HEIGHT = 180
 const REST_MS = 100 // The map is at rest after this long without a move. Chosen by trial.
 
 export default ({ plot, camera, scale_bar, legend }, cause, _data, { index }) => {
@@ -17,12 +18,14 @@ export default ({ plot, camera, scale_bar, legend }, cause, _data, { index }) =>
     x.setv({ start: centre_x - (scale * width) / 2, end: centre_x + (scale * width) / 2 })
     y.setv({ start: centre_y - (scale * height) / 2, end: centre_y + (scale * height) / 2 })
   }
-  // Fit a box beside the legend. Since the legend may grow, the box goes below it only to be much larger.
+  // Fit a box beside the legend, and below the toolbar if there is height to spare. Since the legend may
+  // grow, the box goes below the legend only to be much larger.
   const fit = (box) => {
     const [west, south, east, north] = box
     const scaleFor = ([left, top]) =>
       1.05 * Math.max((east - west) / Math.max(width - left, 1), (north - south) / Math.max(height - top, 1))
-    const [beside, below] = [[LEGEND_WIDTH, 0], [0, LEGEND_HEIGHT]]
+    const spare = height - (1.05 * (north - south)) / scaleFor([LEGEND_WIDTH, 0])
+    const [beside, below] = [[LEGEND_WIDTH, Math.min(spare, TOOLBAR_HEIGHT)], [0, LEGEND_HEIGHT]]
     const [left, top] = !legend ? [0, 0] : scaleFor(beside) < 1.2 * scaleFor(below) ? beside : below
     const scale = scaleFor([left, top])
     look((west + east - left * scale) / 2, (south + north + top * scale) / 2, scale)
