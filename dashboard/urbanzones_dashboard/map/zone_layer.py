@@ -8,6 +8,7 @@ from typing import Any
 from weakref import WeakSet
 
 import numpy as np
+import panel as pn
 from bokeh import models
 from bokeh.core.properties import expr
 from bokeh.models.glyphs import Patches
@@ -42,8 +43,9 @@ class Columns:
     def update(self, **columns: Any) -> None:
         if new := {name: new for name, new in columns.items() if not np.array_equal(new, self.data[name])}:
             self.data |= new
-            for source in self._sources:
-                source.data.update(new)
+            with pn.io.hold():  # The caller may be a widget, which does not have the document's lock.
+                for source in self._sources:
+                    source.data.update(new)
 
 
 class ZoneLayer:
