@@ -91,7 +91,7 @@ def stress(app: App, server: Server, count: int, seed: int) -> int:
             action()
         made.update(names := [action.__name__ for action in burst])
         problems = ["The page stays busy beside an idle server."] if is_stuck(app, server) else []
-        problems += [app.errors.pop(0) for _ in list(app.errors)]
+        problems += dict.fromkeys(app.errors)
         log = server.log[logged:]
         logged += len(log)
         problems += [log] if "Traceback" in log else []
@@ -99,8 +99,9 @@ def stress(app: App, server: Server, count: int, seed: int) -> int:
         print(f"{made.total()} actions, {time.monotonic() - start:.0f} s: {' '.join(names)}", flush=True)
         for problem in problems:
             print(f"PROBLEM: {problem}", flush=True)
-    changes = app.header.get_attribute("data-version")
-    print(f"{found} problems in {count} actions {dict(made)}, which changed the study {changes} times.")
+        if problems:  # A broken page would report one fault again at every action.
+            app.reload().errors.clear()
+    print(f"{found} problems in {count} actions: {dict(made)}")
     return found
 
 
