@@ -81,7 +81,7 @@ class App:
         self.page.set_default_timeout(PATIENCE_MS)
         self.errors, self.outside = [], []
         self.page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
-        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("pageerror", lambda error: self.errors.append(error.stack or str(error)))
         self.page.route(lambda url: urlsplit(url).hostname not in ("localhost", None), self._block)
         self.header = self.page.locator(".header")
         self.page.goto(url)
@@ -193,10 +193,12 @@ class App:
         self.page.mouse.up()
 
     def open_study(self, position):
-        """Choose an entry of the Studies menu. The first starts afresh. The others are recent studies."""
+        """Open a study under Studies, where 1 is the newest. Position 0 starts afresh."""
         self.click("Studies")
+        if position:
+            self.settle().page.get_by_label("Saved studies").select_option(index=position - 1)
         with self.changing():
-            self.page.locator(".header .bk-Menu .bk-item").nth(position).click()
+            self.click("Open study" if position else "Start afresh (keeps the present work)")
 
     def export(self, kind, label):
         """The export dialog's button with this label, for a "map", "figure", "table", "layer" and so on."""

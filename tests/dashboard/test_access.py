@@ -1,14 +1,21 @@
 import http.client
+import re
+import shutil
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
 import pytest
+from bokeh.settings import settings
+from playwright.sync_api import expect
 
-from urbanzones_dashboard.app.access import is_local
+from tests.dashboard.driving import App, Server
+from urbanzones import Study
+from urbanzones_dashboard.app.access import allow_origins, is_local
 
 APP = Path(__file__).parents[2] / "dashboard" / "app.py"
 
@@ -41,14 +48,54 @@ def test_serve_listens_on_loopback_alone(server):
     assert {item.laddr.ip for item in sockets if item.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
 
-def test_panel_serve_shows_the_map_here_and_nothing_under_another_name(town_file, town_study, visit):
+@contextmanager
+def panel_serve(*arguments):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = ["-m", "panel", "serve", APP, "--address", "127.0.0.1", "--port", port, "--args", town_file]
+    command = ["-m", "panel", "serve", APP, "--address", "127.0.0.1", "--port", port, *arguments]
     with subprocess.Popen([sys.executable, *map(str, command)], stderr=subprocess.PIPE, text=True) as process:
         try:
             next(line for line in process.stderr if "Starting Bokeh server with process id" in line)
-            assert "This dashboard is private" in page_text(port, "elsewhere.example")
-            assert len(visit(f"http://localhost:{port}/app").zone_colours()) == town_study.n_zones
+            yield port
         finally:
             process.kill()
+
+
+def test_panel_serve_shows_the_map_here_and_nothing_under_another_name(town_file, town_study, visit):
+    with panel_serve("--args", town_file) as port:
+        assert "This dashboard is private" in page_text(port, "elsewhere.example")
+        assert len(visit(f"http://localhost:{port}/app").zone_colours()) == town_study.n_zones
+
+
+def test_panel_serve_does_not_share_without_a_password(town_file):
+    with panel_serve("--args", town_file, "--share", "localhost") as port:
+        assert "--basic-auth" in page_text(port, "localhost")
+
+
+def test_origins_from_the_environment_stay_allowed(monkeypatch):
+    monkeypatch.setenv("BOKEH_ALLOW_WS_ORIGIN", "maps.example:8443")
+    try:
+        allow_origins(5006, [])
+        assert settings.allowed_ws_origin() == ["127.0.0.1:5006", "localhost:5006", "maps.example:8443"]
+    finally:
+        settings.allowed_ws_origin.unset_value()
+
+
+def test_sharing_needs_a_password_and_hides_other_studies(browser, town_file, tmp_path, monkeypatch):
+    monkeypatch.delenv("URBANZONES_PASSWORD", raising=False)
+    Study("dataset3", title="Private").save(tmp_path / "studies" / "private")
+    with Server(shutil.copy(town_file, tmp_path), "--share", "localhost", home=tmp_path) as server:
+        password = re.search(r"password is (\S+)", server.process.stdout.readline())[1]
+        app = App(browser, server.url)
+        for attempt, answer in (("a guess", "password is wrong"), (password, "not on this server")):
+            app.page.goto(f"{server.url}/?study=private")
+            app.page.get_by_label("Your name").fill("Li")
+            app.page.get_by_label("Password").fill(attempt)
+            app.click("Log in")
+            expect(app.page.get_by_text(answer)).to_be_visible()
+        app.settle().click("Studies")
+        expect(app.page.get_by_label("Saved studies").locator("option")).to_have_text(
+            [re.compile("town.uzs")]
+        )
+        app.page.context.close()
+    assert app.errors + app.outside == []

@@ -33,16 +33,3 @@ def test_the_right_column_follows_the_selection(app, town_study):
     expect(app.page.locator(".card").first).to_be_visible()
     expect(app.page.get_by_label("Selected zones")).to_be_hidden()
     expect(tab(app, "Selection")).to_be_hidden()
-
-
-def test_the_studies_menu_starts_afresh_and_goes_back(app):
-    app.open_study(0)
-    app.set("Clusters (K)", 3)
-    work = app.zone_colours()
-    app.open_study(0)
-    expect(app.page.get_by_role("alert")).to_contain_text("fresh start")
-    assert app.zone_colours() != work
-    app.click("Dismiss")
-    expect(app.page.get_by_role("alert")).to_be_hidden()
-    app.open_study(2)
-    assert app.zone_colours() == work

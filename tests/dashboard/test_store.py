@@ -83,7 +83,7 @@ def test_a_name_goes_to_the_cluster_that_was_seen(store):
     store.change(n_clusters=2)
     store.edit(seen, lambda study: study.name_cluster(4, "harbour"))
     store.change(n_clusters=6)
-    assert np.array_equal(store.study.result["function"] == "harbour", seen.clusters == 4)
+    assert np.array_equal(store.study.mapped["cluster_name"] == "harbour", seen.clusters == 4)
 
 
 def test_a_refused_value_changes_nothing(store):
@@ -146,3 +146,27 @@ def test_a_click_on_zones_that_are_being_replaced_selects_nothing(store):
     view.active = True
     view.map.on_pick([2])
     assert store.zones == (2,)
+
+
+def test_a_selection_never_labels_the_zones_that_replace_it(store):
+    store.select(zones=[5])
+    store.change(zone_kind="square")
+    store.relabel("harbour")
+    store.select(zones=[5])
+    store.undo()
+    store.relabel("harbour")
+    assert not store.study.edits.marks
+
+
+def test_a_fresh_start_keeps_the_facts_about_the_data_and_takes_no_late_edit(store):
+    store.change(credit="AMap", holidays=["2024-10-01"], n_clusters=3)
+    seen = store.snapshot().study
+    store.autosaver.start_afresh()
+    store.edit(seen, lambda study: study.name_cluster(0, "harbour"))
+    study = store.study
+    assert (study.credit, study.holidays, study.n_clusters, study.edits.marks) == (
+        "AMap",
+        ["2024-10-01"],
+        6,
+        (),
+    )

@@ -21,8 +21,7 @@ def is_local(request: Any) -> bool:
 
 
 def allow_origins(port: int, shared_as: Sequence[str]) -> None:
-    """Let pages on these hosts open the websocket. By default, Bokeh allows only `localhost`."""
-    hosts = [host.lower() for host in (*LOCAL_NAMES, *shared_as)]
-    settings.allowed_ws_origin.set_value(
-        [host if ":" in host else f"{host}:{port}" for host in hosts] + [host.lower() for host in shared_as]
-    )
+    """Let pages on these hosts open the websocket, beside those that `BOKEH_ALLOW_WS_ORIGIN` names."""
+    with_port = [host if ":" in host else f"{host}:{port}" for host in (*LOCAL_NAMES, *shared_as)]
+    origins = {*settings.allowed_ws_origin(), *with_port, *shared_as}
+    settings.allowed_ws_origin.set_value(sorted(origin.lower() for origin in origins))

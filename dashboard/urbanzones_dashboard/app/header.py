@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import panel as pn
-import param
+from bokeh.models.ui.tooltips import Tooltip
 from panel.viewable import Viewable, Viewer
 
 from urbanzones_dashboard.app.layout import LOOK, Box, button
@@ -13,9 +13,6 @@ from urbanzones_dashboard.state import recent_studies
 from urbanzones_dashboard.state.store import Store
 from urbanzones_dashboard.wording import on_page
 
-MOST_RECENT = 12
-"""How many studies the menu lists, chosen to keep it short."""
-AFRESH = "Start afresh (keeps the present work)"
 SAVE_STATES = {"saving": "Saving…", "saved": "All changes saved", "failed": "Not saved"}
 
 
@@ -25,14 +22,14 @@ class Header(Viewer):
     Changing a size or `visible` would make Bokeh lay out the whole page again.
     """
 
-    def __init__(self, store: Store, *, export: Callable[[], None]) -> None:
+    def __init__(self, store: Store, *, studies: Callable[[], None], export: Callable[[], None]) -> None:
         super().__init__()
         self.store = store
         self._step = Markup("text.html", height=18)
         self._progress = pn.indicators.Progress(value=0, width=140, height=6, active=False, **LOOK)
         self._saved = Markup("text.html", width=116, height=18, sizing_mode="fixed", css_classes=["saved"])
-        self._undo, self._redo = button("Undo", store.undo), button("Redo", store.redo)
-        self._studies = pn.widgets.MenuButton(label="Studies", on_click=self._open_study, **LOOK)
+        self._undo = button("Undo", store.undo, description=Tooltip(content="Ctrl+Z", position="bottom"))
+        self._redo = button("Redo", store.redo, description=Tooltip(content="Ctrl+Y", position="bottom"))
         running = button("Cancel", store.cancel), self._progress, self._step
         self._bar = Box(
             pn.pane.HTML(f"<h1>{(STATIC / 'logo.svg').read_text()}urbanzones</h1>", width=262, **LOOK),
@@ -41,7 +38,7 @@ class Header(Viewer):
             button("Try again", store.autosaver.save, css_classes=["retry"]),
             self._undo,
             self._redo,
-            self._studies,
+            button("Studies", studies),
             button("Export", export, color="primary"),
             Shortcuts({"ctrl+z": store.undo, "ctrl+y": store.redo, "ctrl+shift+z": store.redo}),
             css_classes=["header"],
@@ -49,9 +46,7 @@ class Header(Viewer):
         )
         store.param.watch(self._draw, ["progressed", "version"])
         store.autosaver.param.watch(self._draw, "state")
-        store.autosaver.param.watch(self._list_studies, ["state", "path"])
         self._draw()
-        self._list_studies()
 
     def __panel__(self) -> Viewable:
         return self._bar
@@ -70,49 +65,39 @@ class Header(Viewer):
             "data-saving": saving,
         }
 
-    def _list_studies(self, *events: object) -> None:
-        # The items are plain strings. In a notebook, pairs come back as lists, which MenuButton refuses.
-        self._recent: dict[str, str] = {}
-        for number, path in enumerate(recent_studies.saved_files()[:MOST_RECENT], start=1):
-            mark = " (open)" if path == self.store.autosaver.path else ""
-            self._recent[f"{number}. {recent_studies.describe(path)}{mark}"] = path.stem
-        self._studies.items = [AFRESH, None, *self._recent] if self._recent else [AFRESH]
-
-    def _open_study(self, event: param.parameterized.Event) -> None:
-        if event.new == AFRESH:
-            self.store.autosaver.start_afresh()
-        elif event.new in self._recent:
-            self.store.autosaver.open_saved(self._recent[event.new])
-
 
 class Notice(Viewer):
-    """The store's notice, and the offer to continue later work. It stays until it is dismissed."""
+    """The store's notice, a failed save, and the offer of later work. It stays until it is dismissed."""
 
     def __init__(self, store: Store) -> None:
         super().__init__()
         self.store = store
         self._text = Markup("text.html", sizing_mode=None)
         self._resume = button("Continue there", self._continue, color="primary")
-        parts = self._text, self._resume, button("Dismiss", self._dismiss)
+        self._discard = button("Switch without saving", store.autosaver.discard)
+        parts = self._text, self._resume, self._discard, button("Dismiss", self._dismiss)
         self._box = Box(*parts, html_attributes={"role": "alert"}, css_classes=["notice"], **LOOK)
         store.param.watch(self._draw, "notice")
-        store.autosaver.param.watch(self._draw, "offer")
+        store.autosaver.param.watch(self._draw, ["offer", "problem", "waiting"])
         self._draw()
 
     def __panel__(self) -> Viewable:
         return self._box
 
     def _draw(self, *events: object) -> None:
-        path = self.store.autosaver.offer
+        autosaver = self.store.autosaver
+        path = autosaver.offer
         later = recent_studies.describe(path) if path and path.exists() else ""
         offer = f"The latest work, on {later}, is saved." if later else ""
-        text = f"{on_page(self.store.notice)}\n{offer}".strip()
+        text = "\n".join(filter(None, [autosaver.problem, on_page(self.store.notice), offer]))
         self._text.show(text=text)
         self._box.visible, self._resume.visible = bool(text), bool(later)
+        self._discard.visible = bool(autosaver.problem and autosaver.waiting)
 
     def _continue(self) -> None:
         if path := self.store.autosaver.offer:
-            self.store.autosaver.open_saved(path.stem)
+            self.store.autosaver.open_saved(self.store.autosaver.library.id_of(path))
 
     def _dismiss(self) -> None:
-        self.store.notice, self.store.autosaver.offer = "", None
+        self.store.notice = ""
+        self.store.autosaver.param.update(offer=None, problem="", waiting=None)

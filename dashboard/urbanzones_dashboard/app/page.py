@@ -7,9 +7,11 @@ import panel as pn
 from panel.viewable import Viewable
 
 from urbanzones import Study
+from urbanzones_dashboard.app.browser_tab import BrowserTab
 from urbanzones_dashboard.app.export_dialog import ExportDialog
 from urbanzones_dashboard.app.header import Header, Notice
 from urbanzones_dashboard.app.layout import Drawer, Side
+from urbanzones_dashboard.app.studies_dialog import StudiesDialog
 from urbanzones_dashboard.data.dialog import DataDialog
 from urbanzones_dashboard.map.map_view import MapView
 from urbanzones_dashboard.sidebar.controls import Controls
@@ -37,7 +39,8 @@ class Dashboard(NotebookViewer):
         In a notebook, the page follows this study and writes labels into it. Under a server, each
         browser tab works on a copy.
     private : bool
-        Whether the page has a single user, so that it may open the latest saved work.
+        Whether the page has a single user, who may open every saved study. Otherwise a server admits
+        only to `study` and to the studies that were made on it.
     """
 
     notebook_height = 820
@@ -52,12 +55,14 @@ class Dashboard(NotebookViewer):
     @cached_property
     def _page(self) -> Viewable:
         store = self.store
-        data, exports = DataDialog(store), ExportDialog(store)
+        data, studies, exports = DataDialog(store), StudiesDialog(store), ExportDialog(store)
         settings = DataSummary(store), Controls(store), ResultSummary(store)
         left = pn.Column(*settings, width=272, sizing_mode="stretch_height", styles=LEFT_COLUMN)
         centre = pn.Column(
             MapView(store), Drawer(store, TABS), sizing_mode="stretch_both", styles={"min-width": "0"}
         )
         body = pn.Row(left, centre, Side(store), sizing_mode="stretch_both", styles={"min-height": "0"})
-        header = Header(store, export=exports.display)
-        return pn.Column(header, body, Notice(store), data, exports, styles=PAGE, sizing_mode="stretch_both")
+        header = Header(store, studies=studies.display, export=exports.display)
+        tab = [BrowserTab(store.autosaver)] if store.loop.served else []
+        overlays = Notice(store), data, studies, exports, *tab
+        return pn.Column(header, body, *overlays, styles=PAGE, sizing_mode="stretch_both")

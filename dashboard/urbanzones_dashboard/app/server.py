@@ -5,6 +5,7 @@ import os
 import socket
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from secrets import token_urlsafe
 from typing import Any
 
@@ -21,9 +22,12 @@ from urbanzones_dashboard.app.page import Dashboard
 
 USUAL_PORT = 5006
 """Panel's default port."""
-CONNECTION_LOST = """<p style="font: 13px/1.4 sans-serif"><b>The connection to urbanzones is lost.</b>
-Changes made now would not be saved. If the server has stopped, start it again.
-Then <a href="" style="color: inherit">reload this page</a> to go on from your last saved change.</p>"""
+LOGIN_PAGE = str(Path(__file__).parents[1] / "templates" / "login.html")
+"""Panel's own login and logout pages load their images from a CDN."""
+NEEDS_PASSWORD = (
+    "This dashboard is not shared, because it has no password. Its owner can start it with "
+    "urbanzones serve --share HOST, or give panel serve --basic-auth PASSWORD --cookie-secret SECRET."
+)
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
@@ -46,10 +50,12 @@ def serve(study: Study, *, port: int | None = None, browser: bool = True, share:
     browser : bool
         Whether to open the page in a browser.
     share : sequence of str
-        The host names under which other machines may visit. With none, only this machine can.
+        The host names under which other machines may visit. With none, only this machine can. Visitors
+        need the password in `URBANZONES_PASSWORD`, or else the one that is generated and printed.
     """
-    address = None if share else "127.0.0.1"
-    password = os.environ.get("URBANZONES_PASSWORD") or None
+    address = "127.0.0.1" if set(share) <= set(LOCAL_NAMES) else None
+    chosen = os.environ.get("URBANZONES_PASSWORD")
+    password = chosen or (token_urlsafe(12) if share else None)
     try:
         server = pn.serve(
             lambda: _page(study, share),
@@ -58,6 +64,8 @@ def serve(study: Study, *, port: int | None = None, browser: bool = True, share:
             port=port if port is not None else 0 if _is_taken(USUAL_PORT) else USUAL_PORT,
             basic_auth=password,
             cookie_secret=password and token_urlsafe(32),
+            login_template=LOGIN_PAGE,
+            logout_template=LOGIN_PAGE,
             show=browser,
             start=False,
             verbose=False,
@@ -69,8 +77,10 @@ def serve(study: Study, *, port: int | None = None, browser: bool = True, share:
             cause=str(error),
             option=Setting("port"),
         ) from error
-    for host in (LOCAL_NAMES[0], *share):
+    for host in dict.fromkeys((LOCAL_NAMES[0], *share)):
         print(f"urbanzones is at http://{host}:{server.port}  (Ctrl-C stops it)", flush=True)
+    if password and not chosen:
+        print(f"The password is {password}  (URBANZONES_PASSWORD sets your own)", flush=True)
     server.start()
     server.io_loop.start()
 
@@ -78,7 +88,10 @@ def serve(study: Study, *, port: int | None = None, browser: bool = True, share:
 def page_for(arguments: tuple[str, ...]) -> Dashboard | pn.Spacer:
     """The page under `panel serve`, which runs the app's script again for each visitor."""
     try:
-        return _page(*_shared_study(arguments))
+        study, share = _shared_study(arguments)
+        if share and not (pn.config.basic_auth or pn.config.oauth_provider):
+            return _notice(NEEDS_PASSWORD)
+        return _page(study, share)
     except InputError as error:
         return _notice(str(error))
 
@@ -95,7 +108,6 @@ def _page(study: Study, share: Sequence[str]) -> Dashboard | pn.Spacer:
         if not (share or is_local(request)):
             return _notice("This dashboard is private. Its owner can share it with --share HOST.")
         allow_origins(request.connection.stream.socket.getsockname()[1], share)
-    pn.config.disconnect_notification = CONNECTION_LOST
     return Dashboard(study, private=not share)
 
 

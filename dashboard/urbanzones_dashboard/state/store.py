@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
+from weakref import WeakSet
 
 import panel as pn
 import param
@@ -15,7 +16,6 @@ from urbanzones.settings import INPUTS, PARAMETERS, ZONING
 from urbanzones.views.choices import USUAL, Choices
 from urbanzones.views.colourings import COLOURINGS
 from urbanzones_dashboard.state.autosave import Autosaver
-from urbanzones_dashboard.state.recent_studies import on_arrival
 from urbanzones_dashboard.state.runner import Loop, Runner, message
 
 ONE_GESTURE = 0.7
@@ -48,7 +48,7 @@ class Store(param.Parameterized):
     study : Study
         Under a server, each tab works on its own variant of it. In a notebook, on the study itself.
     private : bool
-        Whether the server has one user, so that the latest saved work is theirs to resume.
+        Whether the server has one user, who may open every saved study. A notebook always has.
     """
 
     zones = param.Parameter((), doc="The rows of the selected zones.")
@@ -90,11 +90,15 @@ class Store(param.Parameterized):
         self.undone: list[Change] = []
         self._changed_at = 0.0
         self._watcher: param.parameterized.Watcher | None = None
-        self.autosaver = Autosaver(study, self.runner(), lambda notice: self.param.update(notice=notice))
+        self._snapshots: WeakSet[Study] = WeakSet()
+        self._of_closed_studies: WeakSet[Study] = WeakSet()
+        self.autosaver = Autosaver(
+            study, self.runner(), lambda notice: self.param.update(notice=notice), private=private
+        )
         self.autosaver.param.watch(lambda event: self._follow(event.new), "study")
         if self.loop.served:
             pn.state.on_session_destroyed(self._close)
-            self._resume(study, private=private)
+            self._resume()
         else:
             self._follow(study)
 
@@ -111,7 +115,8 @@ class Store(param.Parameterized):
     def snapshot(self, **options: Any) -> Snapshot:
         """Copy the study and the selection for a thread."""
         selection = self.zones, self.cluster, self.poi, self.category
-        return Snapshot(self.study.variant(), *selection, self.colouring, self.choices, options, self.zoning)
+        self._snapshots.add(study := self.study.variant())
+        return Snapshot(study, *selection, self.colouring, self.choices, options, self.zoning)
 
     def select(
         self, *, zones: Iterable[int] = (), cluster: int | None = None, poi: int | None = None
@@ -130,6 +135,8 @@ class Store(param.Parameterized):
 
     def edit(self, seen: Study, action: Callable[[Study], None]) -> None:
         """Make an edit on the zones and clusters that the user has `seen`, even if newer ones are coming."""
+        if seen in self._of_closed_studies:  # A view still shows the study that was open before.
+            return
         edited = seen.variant(edits=self.study.edits)
         try:
             action(edited)
@@ -153,7 +160,7 @@ class Store(param.Parameterized):
         self._replay(self.undone, self.done)
 
     def open(self, study: Study) -> None:
-        """Switch to another study. The present one stays saved."""
+        """Switch to another study, once the present one is saved."""
         self.requested_role = None
         self.autosaver.switch(study)
 
@@ -167,10 +174,10 @@ class Store(param.Parameterized):
         for runner in self.runners:
             runner.cancel()
 
-    def _resume(self, shared: Study, *, private: bool) -> None:
+    def _resume(self) -> None:
         """Open the visitor's earlier work, and compute its result while the page is still loading."""
         study_id = pn.state.session_args.get("study", [b""])[0].decode(errors="replace") or None
-        find = partial(on_arrival, shared, study_id, private=private)
+        find = partial(self.autosaver.library.on_arrival, study_id)
         self.autosaver.resume(find)
         self.param.watch(lambda event: None if self.ready else self.autosaver.resume(find), "resumed")
         warm_up = self.runner()
@@ -182,6 +189,7 @@ class Store(param.Parameterized):
         if self._watcher:
             self.study.param.unwatch(self._watcher)
         self.study, self.done, self.undone = study, [], []
+        self._of_closed_studies |= self._snapshots
         self.zoning += 1
         self._watcher = study.param.watch(self._study_changed, [*INPUTS, *PARAMETERS, "edits"])
         nothing = {"zones": (), "cluster": None, "poi": None, "category": None, "topic": 0}
@@ -215,7 +223,7 @@ class Store(param.Parameterized):
     def _study_changed(self, *events: param.parameterized.Event) -> None:
         """Drop the parts of the selection that have lost their meaning, and tell the views."""
         names = {event.name for event in events}
-        gone: dict[str, Any] = {} if names == {"edits"} else {"cluster": None}
+        gone: dict[str, Any] = {} if names <= {"edits", "title"} else {"cluster": None}
         if names & {*INPUTS, *ZONING}:
             self.zoning += 1
             gone |= {"zones": (), "poi": None}

@@ -1,0 +1,37 @@
+"""What the page needs of the browser's tab: its address and history, and warnings before work is lost."""
+
+from typing import Any, ClassVar
+
+import param
+from panel.custom import JSComponent
+
+from urbanzones_dashboard.app.layout import LOOK
+from urbanzones_dashboard.markup import STATIC
+from urbanzones_dashboard.state.autosave import Autosaver
+
+
+class BrowserTab(JSComponent):
+    """Keeps the address on the open study, follows Back, and blocks the page once the server is lost.
+
+    Panel's `Location` does not report Back, and adds an entry to the history for every change.
+    """
+
+    entry = param.Dict({}, doc="The study's id, the number of switches so far, and a serial number.")
+    unsaved = param.Boolean(False, doc="Whether the browser asks before the page is left.")
+
+    _esm = STATIC / "browser_tab.js"
+    _stylesheets: ClassVar[list[Any]] = LOOK["stylesheets"]
+
+    def __init__(self, autosaver: Autosaver) -> None:
+        super().__init__(width=0, height=0, margin=0)
+        self._autosaver = autosaver
+        autosaver.param.watch(self._show_address, "address")
+        autosaver.param.watch(lambda event: self.param.update(unsaved=event.new == "failed"), "state")
+
+    def _show_address(self, event: object) -> None:
+        """The serial number makes the browser put the address back after a switch that was refused."""
+        serial = self.entry.get("serial", 0) + 1
+        self.entry = {"id": self._autosaver.address, "switches": self._autosaver.switches, "serial": serial}
+
+    def _handle_msg(self, data: dict[str, str]) -> None:
+        self._autosaver.open_saved(data["id"], in_history=True)
