@@ -3,10 +3,10 @@
 from typing import Any
 
 import panel as pn
+from panel.custom import JSComponent
 from panel.viewable import Viewable, Viewer
 
 from urbanzones_dashboard.markup import STATIC
-from urbanzones_dashboard.shortcuts import Shortcuts
 from urbanzones_dashboard.state.store import Store
 from urbanzones_dashboard.widgets import STYLE
 
@@ -15,13 +15,19 @@ LOOK: dict[str, Any] = {"stylesheets": [*STYLE["stylesheets"], CSS], "margin": 0
 WIDE: dict[str, Any] = LOOK | {"sizing_mode": "stretch_width"}
 
 
+class DialogKeys(JSComponent):
+    """Makes the `pn.Modal` around it work by keyboard. The modal's own code cannot see into shadow roots."""
+
+    _esm = STATIC / "dialog_keys.js"
+
+
 class Dialog(Viewer):
     """A modal dialog. It leaves the header free, where a slow step shows its progress and can be stopped."""
 
     def __init__(self, store: Store) -> None:
         super().__init__()
         self.store, self._body = store, pn.Column()
-        self.modal = pn.Modal(self._body, background_close=False, **LOOK)
+        self.modal = pn.Modal(self._body, DialogKeys(visible=False), background_close=False, **LOOK)
 
     def __panel__(self) -> Viewable:
         return self.modal
@@ -32,6 +38,5 @@ class Dialog(Viewer):
 
     def display(self) -> None:
         if not self._body.objects:
-            # The modal's own Escape key does not work inside a shadow root, where Bokeh draws it.
-            self._body.extend([self.build(), Shortcuts({"escape": self.modal.hide})])
+            self._body.append(self.build())
         self.modal.show()

@@ -1,10 +1,12 @@
 """Messages as the page words them: a setting is named by its control, and not by its command-line option."""
 
+from urbanzones.io.options import DATUMS
 from urbanzones.messages import Column, Subject, Text, as_option, word
 from urbanzones.settings import PARAMETERS, Parameters
 
 READING_FIELDS = {"crs": "CRS", "datum": "Datum of the POIs", "encoding": "Text encoding"}
 """The labels of the data dialog's fields for the settings that say how files are read."""
+MERGE_BOX = "Merge the POI files"
 _COLUMN_FIELDS = {
     "category": "Category",
     "name": "Name",
@@ -18,6 +20,7 @@ _COLUMN_FIELDS = {
 }
 _INPUTS = {
     "place": "its name",
+    "merges": f"the box “{MERGE_BOX}”",
     "pois": "a POI file",
     "later_pois": "a later POI file",
     "activity": "an activity file",
@@ -43,10 +46,16 @@ def on_page(text: Text) -> str:
 
 def _as_control(subject: Subject) -> str:
     if isinstance(subject, Column):
-        return f"the field “{field(subject.role)}”" if subject.name else f"the box “{box(subject.role)}”"
+        if not subject.name:
+            return f"the box “{box(subject.role)}”"
+        return _in_field(None if subject == Column(subject.role) else subject.name, field(subject.role))
     name, value = subject.name, subject.value
     if name in READING_FIELDS:
-        return ("" if value is None else f"“{value}” in ") + f"the field “{READING_FIELDS[name]}”"
+        return _in_field(DATUMS.get(str(value), value), READING_FIELDS[name])
     if name in PARAMETERS:
         return f"“{Parameters.param[name].label}”" + ("" if value is None else f" set to {value}")
     return _INPUTS.get(name, as_option(subject))
+
+
+def _in_field(value: object, label: str) -> str:
+    return ("" if value is None else f"“{value}” in ") + f"the field “{label}”"

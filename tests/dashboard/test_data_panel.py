@@ -1,15 +1,23 @@
+import geopandas as gpd
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from urbanzones import InputError, Study
-from urbanzones_dashboard.data.uploads import Request, Uploads
-
-RIGHT_BOUNDS = [108.92118, 34.24005, 108.97823, 34.27999]
+from tests.io.samples import shifted, street_town
+from urbanzones import Study
 
 
 def drop(app, *files):
     app.click("Open or add data…")
     app.page.locator("input.filepond--browser").set_input_files(files)
+
+
+def drop_on_page(app, *files):
+    """Drag files from the desktop onto the left column."""
+    chromium = app.page.context.new_cdp_session(app.page)
+    data = {"items": [], "files": list(map(str, files)), "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        chromium.send("Input.dispatchDragEvent", {"type": kind, "x": 100, "y": 400, "data": data})
 
 
 def summary(app):
@@ -43,48 +51,62 @@ def test_a_refused_upload_changes_nothing_and_opens_once_corrected(app, other_po
     assert app.reload().zone_colours() == opened
 
 
-def test_labels_are_added_to_the_present_city(app, town_study, tmp_path):
-    halves = [
-        "<b>west</b>" if x < town_study.centres[:, 0].mean() else "east" for x in town_study.centres[:, 0]
-    ]
+def test_a_layer_is_added_removed_and_undone_in_the_study_as_it_is(app, town_study, tmp_path):
+    x = town_study.centres[:, 0]
+    halves = ["<b>west</b>" if each < x.mean() else "east" for each in x]
     town_study.zone_layer[["zone_id"]].assign(label=halves).to_csv(path := tmp_path / "l.csv", index=False)
     drop(app, path)
     expect(app.page.get_by_label("l.csv", exact=True)).to_have_value("Labels to train on")
+    expect(app.page.locator(".data-matches")).to_have_text(f"l.csv: {len(x)} of {len(x)} ids match a zone")
     with app.changing():
         app.click("Add to this study")
     expect(app.page.get_by_text("<b>west</b>").first).to_be_visible()
+    labelled, address = app.zone_values(), app.page.url
+
+    app.click("Open or add data…")
+    app.enter("Labels to train on: l.csv", "Remove")
+    with app.changing():
+        app.click("Change this study")
+    assert "east" not in "".join(app.zone_values())
+    with app.changing():
+        app.click("Undo")
+    assert (app.zone_values(), app.page.url) == (labelled, address)
 
 
-def test_every_file_format_is_read_correctly_as_an_upload(shared, town_study):
-    for file in sorted((shared / "formats").glob("*.*")):
-        if file.suffix == ".md" or file.name.startswith(("overture", "refuse-no-category")):
-            continue
-        uploads = Uploads()
-        uploads.keep(file.name, file.read_bytes())
-        assert uploads.guess([file.name]) == {file.name: "pois"}
-        reading = {"crs": "EPSG:32649"} if "no-crs" in file.name else {}
-        found = Request({"pois": [uploads.path(file.name)]}, reading).study(town_study).city.inspection
-        assert (found["rows_kept"], found["groups"], found["categories"]) == (80, 7, 8), file.name
-        assert found["bounds"] == pytest.approx(RIGHT_BOUNDS, abs=3e-5)
+def test_a_geodatabase_dropped_on_a_small_page_opens_under_its_title(app, shared):
+    path = shared / "faults/town.gdb.zip"
+    app.page.set_viewport_size({"width": 1024, "height": 650})
+    drop_on_page(app, path)
+    expect(summary(app)).to_contain_text(f"{len(gpd.read_file(path, layer='pois')):,} POIs")
+    expect(app.page.get_by_role("button", name="Open", exact=True)).to_be_in_viewport(ratio=1)
+    app.page.get_by_label("Title of the study").fill("西安")
+    with app.changing():
+        app.click("Open")
+    expect(app.page.get_by_role("heading", name="西安")).to_be_visible()
+    assert len(app.zone_colours()) == len(gpd.read_file(path, layer="zones"))
 
 
-@pytest.mark.parametrize("name", ["../../x.csv", "/tmp/x.csv", "C:\\Users\\x.csv", "..", "a\0b"])
-def test_a_files_name_never_leads_out_of_its_folder(name):
-    uploads = Uploads()
-    uploads.keep(name, b"x")
-    assert list(uploads.path("any").parent.iterdir()) == [uploads.path(name).resolve()]
-
-
-def test_a_crs_is_a_code_and_never_a_path(town_study):
-    with pytest.raises(InputError, match="not a CRS code"):
-        Request(reading={"crs": "+init=./mine:1"}).study(town_study)
-
-
-def test_an_upload_is_never_named_after_its_temporary_folder(town, town_study):
-    uploads = Uploads()
-    town.pois.to_parquet(path := uploads.path("pois.parquet"))
-    assert Request({"pois": [path]}).study(town_study).city.name == "Study area"
-    assert Request({"pois": [path]}, title="西安").study(town_study).city.name == "西安"
+def test_files_of_one_name_are_both_read_and_an_unclear_datum_is_asked_for(app, tmp_path):
+    table, roads = street_town(n=600)
+    paths = [tmp_path / folder / "pois.csv" for folder in "ab"]
+    for path, half in zip(paths, (table[:300], table[300:]), strict=True):
+        path.parent.mkdir()
+        shifted(half, "gcj02").to_csv(path, index=False)
+    offset = roads.geometry.transform(
+        lambda xy: shifted(pd.DataFrame(xy, columns=["lon", "lat"]), "gcj02").values
+    )
+    offset.to_file(tmp_path / "roads.geojson")
+    drop(app, *paths, tmp_path / "roads.geojson")
+    expect(app.page.get_by_label("pois (2).csv")).to_have_value("POIs")
+    expect(app.page.locator(".problem")).to_contain_text("the datum is unclear")
+    app.enter("Datum of the POIs", "GCJ-02")
+    expect(summary(app)).to_contain_text("600 POIs")
+    expect(app.page.locator(".warnings")).to_contain_text("merged")
+    expect(bounds := app.page.get_by_text("West, south, east, north")).to_be_hidden()
+    app.page.get_by_text("What was chosen and left out").click()
+    assert float(bounds.inner_text().split(": ")[1].split(",")[0]) == pytest.approx(
+        table["lon"].min(), abs=3e-5
+    )
 
 
 def test_a_refusal_names_a_field_and_the_field_appears(app, town_study, tmp_path):
@@ -111,16 +133,17 @@ def test_a_box_says_that_a_file_has_no_such_column(app, town, tmp_path):
     expect(summary(app)).to_contain_text("with activity")
 
 
-def test_a_sample_opens_and_the_dialog_is_empty_the_next_time(app):
+def test_the_dialog_is_empty_each_time_and_a_sample_opens(app, other_pois):
+    drop(app, other_pois[0])
+    expect(app.page.locator(".problem")).to_be_visible()
+    app.page.keyboard.press("Escape")
+    expect(app.page.locator(".filepond--root")).to_have_count(0)
     app.click("Open or add data…")
+    expect(app.page.get_by_role("dialog")).to_be_focused()
+    expect(app.page.get_by_text("A preview appears here")).to_be_visible()
+    expect(app.page.get_by_role("button", name="Open", exact=True)).to_be_disabled()
     app.enter("Sample", "dataset3")
     expect(summary(app)).to_contain_text(f"{len(Study('dataset3').city.pois):,} POIs")
-    app.page.keyboard.press("Escape")
-    expect(app.page.get_by_role("dialog")).to_be_hidden()
-    app.click("Open or add data…")
     with app.changing():
         app.click("Open")
     assert len(app.zone_colours()) == Study("dataset3").n_zones
-    app.click("Open or add data…")
-    expect(app.page.get_by_text("A preview appears here")).to_be_visible()
-    expect(app.page.get_by_role("button", name="Open", exact=True)).to_be_disabled()

@@ -60,3 +60,22 @@ def test_the_zip_can_be_cancelled_and_then_holds_everything(app, town_study):
     assert (
         pd.read_csv(archive.open("zones.csv"))["function"].tolist() == town_study.result["function"].tolist()
     )
+
+
+def test_the_dialog_works_by_keyboard(app):
+    press, dialog = app.page.keyboard.press, app.page.get_by_role("dialog")
+    opener = app.page.get_by_role("button", name="Export", exact=True)
+    for key in ("Enter", "Space"):
+        opener.press("Enter")
+        expect(dialog).to_be_focused()
+        expect(app.export("map", "PNG")).to_be_visible()
+        press("Shift+Tab")
+        expect(dialog.get_by_role("button", name="Close")).to_be_focused()
+        press("Tab")
+        press("Tab")
+        expect(app.export("map", "PNG")).to_be_focused()
+        with app.page.expect_download() as arrival:
+            app.export("table", "CSV").press(key)
+        assert arrival.value.suggested_filename.endswith(".csv")
+        press("Escape")
+        expect(opener).to_be_focused()

@@ -9,6 +9,8 @@ from urbanzones_dashboard.wording import on_page
     [
         (Setting("crs"), "the field “CRS”"),
         (Setting("crs", "EPSG:32649"), "“EPSG:32649” in the field “CRS”"),
+        (Setting("datum", "bd09"), "“BD-09” in the field “Datum of the POIs”"),
+        (Column("category", "kind"), "“kind” in the field “Category”"),
         (Setting("later_pois"), "a later POI file"),
         (Setting("activity"), "an activity file"),
         (Setting("min_pois"), "“Fewest POIs”"),

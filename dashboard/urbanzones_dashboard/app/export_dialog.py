@@ -86,7 +86,7 @@ class ExportDialog(Dialog):
         finally:
             self.store.param.unwatch(watcher)
             button.loading = False
-        button.filename = "-".join([*re.findall(r"\w+", study.city.name[:40]), f"{name}.{format}"])
+        button.filename = "-".join([*re.findall(r"\w+", study.display_name[:40]), f"{name}.{format}"])
         return file
 
     def _file(self, study: Study, kind: str, format: str) -> tuple[str, Callable[[], bytes]]:

@@ -1,6 +1,8 @@
-"""The data dialog's form: the role of each file, corrections to how it is read, or another city."""
+"""The data dialog's form: the role of each file, how it is read, the present layers, or another city."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import panel as pn
@@ -10,16 +12,21 @@ from panel.widgets import Checkbox, Select, TextInput, Widget
 
 from urbanzones.io.options import DATUMS
 from urbanzones.io.pois.inspection import ROLES as POI_COLUMNS
-from urbanzones.messages import Column
+from urbanzones.io.study_file import is_study_file
+from urbanzones.messages import Column, Setting, Text
 from urbanzones.study.sources import NAMES
-from urbanzones_dashboard.data.uploads import ROLES, Request, Trial
+from urbanzones_dashboard.data.request import CITY_ROLES, Request
+from urbanzones_dashboard.data.uploads import ROLES, Trial
 from urbanzones_dashboard.dialogs import WIDE
 from urbanzones_dashboard.markup import Markup
-from urbanzones_dashboard.wording import READING_FIELDS, box, field
+from urbanzones_dashboard.widgets import pass_on_at_once
+from urbanzones_dashboard.wording import MERGE_BOX, READING_FIELDS, box, field, on_page
 
-ENCODINGS = ("utf-8", "gb18030", "big5", "cp1252")
+ENCODINGS = ("utf-8", "gb18030", "big5", "shift_jis", "euc_kr", "cp1250", "cp1251", "cp1252", "utf-16")
 FIELD: dict[str, Any] = WIDE | {"css_classes": ["field"], "margin": (3, 0)}
 AUTOMATIC = "Find it"
+TARGETS = {"Open a new study": False, "Replace those of this study": True}
+HEADINGS = ("What each file holds", "How the data is read", "Layers of this study", "Or another city")
 
 
 def _optional(choices: Iterable[str | None], nothing: str = AUTOMATIC) -> dict[str, Any]:
@@ -27,112 +34,144 @@ def _optional(choices: Iterable[str | None], nothing: str = AUTOMATIC) -> dict[s
 
 
 class Form(Viewer):
-    """What the visitor has chosen. The readers work out whatever is left empty."""
+    """Shows the fields that apply to a trial, and keeps what the visitor chooses in them.
 
-    title = param.String(label="Title of the study")
-    datum: Any = param.Selector(objects=["", *DATUMS], label=READING_FIELDS["datum"])
-    crs = param.String(label=READING_FIELDS["crs"])
-    encoding: Any = param.Selector(objects=_optional(ENCODINGS), label=READING_FIELDS["encoding"])
-    place = param.String(label="City, from OpenStreetMap")
-    sample: Any = param.Selector(objects=_optional(NAMES, "Choose…"), label="Sample")
-    roles: Any = param.Dict({}, doc="File name → role, where the visitor has chosen one.")
-    columns: Any = param.Dict({}, doc='Role → column, where the visitor has chosen one. "" means no column.')
+    `role` is the role that the dialog was opened for, or "" for any.
+    """
 
-    def __init__(self) -> None:
-        super().__init__()
-        text, select = TextInput.from_param, Select.from_param
-        self._title = text(self.param.title, max_length=80, **FIELD)
-        self._datum = select(self.param.datum, **FIELD)
+    request: Any = param.ClassSelector(class_=Request)
+    title = param.String(label="Title of the study", doc="It is not in `request`, since it needs no reading.")
+
+    def __init__(self, role: str) -> None:
+        super().__init__(request=Request(role=role, replaces=role in CITY_ROLES))
+        self._fields: dict[tuple[type, str], Widget] = {}
+        self._title = TextInput.from_param(self.param.title, max_length=80, **FIELD)
+        pass_on_at_once(self._title)  # Otherwise a click on Open overtakes the title.
         self._why = Markup("text.html")
-        self._role_fields, self._column_fields = pn.Column(**WIDE), pn.Column(**WIDE)
-        self._fields: dict[tuple[type, str, str], Widget] = {}
-        self._files = pn.Column(
-            pn.pane.HTML("<h3>What each file holds</h3>", **WIDE),
-            self._role_fields,
-            pn.pane.HTML("<h3>How they are read</h3>", **WIDE),
-            self._title,
-            self._datum,
-            self._why,
-            self._column_fields,
-            text(self.param.crs, placeholder="If not stated: EPSG:32649", **FIELD),
-            select(self.param.encoding, **FIELD),
-            visible=False,
-        )
-        self._city = pn.Column(
-            pn.pane.HTML("<h3>Or another city</h3>", **WIDE),
-            text(self.param.place, placeholder="Aachen, then Enter", **FIELD),
-            select(self.param.sample, **FIELD),
-        )
+        self._headings = [pn.pane.HTML(f"<h3>{heading}</h3>", **WIDE) for heading in HEADINGS]
+        self._column = pn.Column(**WIDE)
 
     def __panel__(self) -> Viewable:
-        return pn.Column(self._files, self._city)
+        return self._column
 
-    @param.depends("place", watch=True)
-    def _drop_sample(self) -> None:
-        self.sample = "" if self.place else self.sample
+    def display(self, trial: Trial, layers: Mapping[str, Text]) -> None:
+        """Show what the readers found. `layers` are the names of the present study's layers, by role."""
+        present = [] if trial.is_new else [self._layer(role, name, trial) for role, name in layers.items()]
+        sections = self._files(trial), self._reading(trial), present, self._city(trial)
+        shown = zip(self._headings, sections, strict=True)
+        self._column.objects = [part for heading, fields in shown if fields for part in (heading, *fields)]
 
-    @param.depends("sample", watch=True)
-    def _drop_place(self) -> None:
-        self.place = "" if self.sample else self.place
+    def _files(self, trial: Trial) -> list[Viewable]:
+        def choose(name: str, role: str) -> None:
+            self._choose("roles", {**self.request.roles, name: role})
 
-    def request(self) -> Request:
-        """What to read, apart from the files."""
-        reading = {
-            "datum": self.datum,
-            "crs": self.crs.strip(),
-            "encoding": self.encoding,
-            "columns": self.columns,
-        }
-        given = {name: value for name, value in reading.items() if value}
-        return Request({}, given, self.place.strip() or None, self.sample or None, self.title.strip())
-
-    def display(self, trial: Trial) -> None:
-        """Show what the readers found, and a field for each column that a refusal asks for."""
-        found = trial.inspection
-        self._files.visible = bool(trial.roles)
-        self._city.visible = bool(not trial.roles or self.place or self.sample)
-        self._title.placeholder = trial.study.city.name if trial.study else ""
-        automatic = f"Found: {DATUMS[found['datum']]}" if found and not self.datum else AUTOMATIC
-        self._datum.options = {automatic: ""} | {title: name for name, title in DATUMS.items()}
-        self._why.show(text=found and f"Why: {found['reasons']['datum']}", kind="hint")
         options = {title: role for role, title in ROLES.items()}
-        self._role_fields.objects = [
-            self._field(Select, "roles", name, label=name, options=options, value=role)
+        fields: list[Viewable] = [
+            self._field(
+                Select, f"role {name}", partial(choose, name), label=name, options=options, value=role
+            )
             for name, role in trial.roles.items()
         ]
-        listed = POI_COLUMNS if trial.columns else ()
-        fields = [self._column_list(role, trial) for role in listed]
-        given = [Column(role) if name else Column(role, "") for role, name in self.columns.items()]
-        for asked in dict.fromkeys([*given, *trial.about]):
-            if isinstance(asked, Column) and asked.role not in listed:
-                fields.append(self._other_column(asked))
-        self._column_fields.objects = list(dict.fromkeys(fields))
+        if any(role in CITY_ROLES and not is_study_file(name) for name, role in trial.roles.items()):
+            fields.append(self._plain(Select, "replaces", label="With these POIs", options=TARGETS))
+        if self.request.merges or Setting("merges") in trial.about:
+            fields.append(self._plain(Checkbox, "merges", label=MERGE_BOX))
+        if trial.is_new:
+            self._title.placeholder = trial.study.display_name if trial.study else ""
+            fields += [self._title] if trial.roles else []
+        return fields
 
-    def _column_list(self, role: str, trial: Trial) -> Widget:
-        known = trial.inspection and role not in self.columns
-        automatic = f"Found: {trial.inspection['columns'][role] or 'none'}" if known else AUTOMATIC
-        options = _optional([*trial.columns, self.columns.get(role)], automatic) | {"No such column": False}
-        return self._field(Select, "columns", role, label=field(role), options=options)
+    def _reading(self, trial: Trial) -> list[Viewable]:
+        found = trial.preview.inspection if trial.preview else {}
+        fields: list[Viewable] = []
+        if trial.has_datum:
+            automatic = f"Found: {DATUMS[found['datum']]}" if found and not trial.datum else AUTOMATIC
+            options = {automatic: ""} | {title: name for name, title in DATUMS.items()}
+            label, value = READING_FIELDS["datum"], trial.datum or ""
+            self._why.show(text=found and f"Why: {found['reasons']['datum']}", kind="hint")
+            fields += [self._plain(Select, "datum", label=label, options=options, value=value), self._why]
+        if not trial.roles:
+            return fields
+        listed = POI_COLUMNS if trial.columns else ()
+        given = [Column(role) if name else Column(role, "") for role, name in self.request.columns.items()]
+        asked = [
+            each for each in (*trial.about, *given) if isinstance(each, Column) and each.role not in listed
+        ]
+        return [
+            *fields,
+            *dict.fromkeys(map(self._other_column, asked)),
+            *(self._column_list(role, trial.columns, found) for role in listed),
+            self._plain(
+                TextInput, "crs", label=READING_FIELDS["crs"], placeholder="If not stated: EPSG:32649"
+            ),
+            self._plain(Select, "encoding", label=READING_FIELDS["encoding"], options=_optional(ENCODINGS)),
+        ]
+
+    def _layer(self, role: str, name: Text, trial: Trial) -> Widget:
+        """A list that keeps or removes a layer of the present study, or says that a file replaces it."""
+
+        def choose(remove: bool) -> None:
+            self._choose("removed", self.request.removed - {role} | ({role} if remove else set()))
+
+        replaced = role in trial.roles.values() or (role == "pois" and "source" in trial.roles.values())
+        options = {"Replace": False} if replaced else {"Keep": False, "Remove": True}
+        params = {"options": options, "value": role in self.request.removed and not replaced}
+        label = f"{ROLES[role].partition(',')[0]}: {on_page(name)}"
+        return self._field(Select, f"layer {role}", choose, label=label, disabled=replaced, **params)
+
+    def _city(self, trial: Trial) -> list[Viewable]:
+        def choose(name: str, value: str) -> None:
+            self.request = replace(self.request, **{"place": "", "sample": "", name: value})
+
+        if trial.roles and not (self.request.place or self.request.sample):
+            return []
+        place = {"label": "City, from OpenStreetMap", "placeholder": "Aachen, then Enter"}
+        sample = {"label": "Sample", "options": _optional(NAMES, "Choose…")}
+        return [
+            self._field(TextInput, "place", partial(choose, "place"), value=self.request.place, **place),
+            self._field(Select, "sample", partial(choose, "sample"), value=self.request.sample, **sample),
+            *([self._title] if trial.is_new and not trial.roles else []),
+        ]
+
+    def _column_list(self, role: str, columns: Iterable[str], found: Mapping[str, Any]) -> Widget:
+        chosen = self.request.columns.get(role)
+        automatic = f"Found: {found['columns'][role] or 'none'}" if found and chosen is None else AUTOMATIC
+        options = _optional([*columns, chosen], automatic) | {"No such column": False}
+        return self._column_field(Select, role, label=field(role), options=options)
 
     def _other_column(self, column: Column) -> Widget:
-        """A field for the name of a column in another file, or a box that says whether there is one."""
+        """A field for the name of a column or a layer, or a box that says whether there is such a column."""
         role = column.role
         if column.name:
-            return self._field(TextInput, "columns", role, label=field(role), placeholder="Name, then Enter")
-        return self._field(Checkbox, "columns", role, label=box(role), value=self.columns.get(role) != "")
+            return self._column_field(TextInput, role, label=field(role), placeholder="Name, then Enter")
+        return self._column_field(Checkbox, role, label=box(role), value=self.request.columns.get(role) != "")
 
-    def _field(self, kind: type[Widget], parameter: str, key: str, **params: Any) -> Widget:
-        """The widget for one entry of `roles` or `columns`. It is reused, so that it keeps the focus."""
+    def _column_field(self, kind: type[Widget], role: str, **params: Any) -> Widget:
+        def choose(value: str | bool) -> None:
+            others = {key: name for key, name in self.request.columns.items() if key != role}
+            self._choose("columns", others if value in ("", True) else others | {role: value or ""})
 
-        def choose(event: param.parameterized.Event) -> None:
+        return self._field(kind, f"column {role}", choose, **params)
+
+    def _plain(self, kind: type[Widget], name: str, **params: Any) -> Widget:
+        """The widget for one attribute of the request."""
+        params.setdefault("value", getattr(self.request, name))
+        return self._field(kind, name, partial(self._choose, name), **params)
+
+    def _choose(self, name: str, value: object) -> None:
+        self.request = replace(self.request, **{name: value})
+
+    def _field(self, kind: type[Widget], key: str, choose: Callable[[Any], None], **params: Any) -> Widget:
+        """Make or update a widget. It is reused, so that it keeps the focus."""
+
+        def changed(event: param.parameterized.Event) -> None:
             if not self._updating:
-                others = {name: value for name, value in getattr(self, parameter).items() if name != key}
-                automatic = event.new in ("", True)
-                setattr(self, parameter, others if automatic else others | {key: event.new or ""})
+                choose(event.new.strip() if kind is TextInput else event.new)
 
-        if (widget := self._fields.get((kind, parameter, key))) is None:
-            widget = self._fields[kind, parameter, key] = kind(**FIELD, **params)
-            widget.param.watch(choose, "value")
+        if (widget := self._fields.get((kind, key))) is None:
+            widget = self._fields[kind, key] = kind(**FIELD, **params)
+            widget.param.watch(changed, "value")
+            pass_on_at_once(widget)
         self._updating = True
         widget.param.update(**params)
         self._updating = False
