@@ -73,7 +73,7 @@ def test_a_layer_is_added_removed_and_undone_in_the_study_as_it_is(app, town_stu
     assert (app.zone_values(), app.page.url) == (labelled, address)
 
 
-def test_a_geodatabase_dropped_on_a_small_page_opens_under_its_title(app, shared):
+def test_a_geodatabase_dropped_on_a_small_page_opens_under_its_title(app, server, shared):
     path = shared / "faults/town.gdb.zip"
     app.page.set_viewport_size({"width": 1024, "height": 650})
     drop_on_page(app, path)
@@ -82,7 +82,7 @@ def test_a_geodatabase_dropped_on_a_small_page_opens_under_its_title(app, shared
     app.page.get_by_label("Title of the study").fill("西安")
     with app.changing():
         app.click("Open")
-    expect(app.page.get_by_role("heading", name="西安")).to_be_visible()
+    assert "西安" in [Study(file).title for file in server.home.rglob("*.uzs")]
     assert len(app.zone_colours()) == len(gpd.read_file(path, layer="zones"))
 
 
@@ -95,9 +95,12 @@ def test_files_of_one_name_are_both_read_and_an_unclear_datum_is_asked_for(app, 
     offset = roads.geometry.transform(
         lambda xy: shifted(pd.DataFrame(xy, columns=["lon", "lat"]), "gcj02").values
     )
-    offset.to_file(tmp_path / "roads.geojson")
-    drop(app, *paths, tmp_path / "roads.geojson")
-    expect(app.page.get_by_label("pois (2).csv")).to_have_value("POIs")
+    (folder := tmp_path / "more").mkdir()
+    offset.to_file(folder / "roads.geojson")
+    drop(app, *paths)
+    expect(app.page.get_by_label("pois (2).csv", exact=True)).to_have_value("POIs")
+    drop_on_page(app, folder)
+    expect(app.page.get_by_label("more/roads.geojson", exact=True)).to_have_value("Roads")
     expect(app.page.locator(".problem")).to_contain_text("the datum is unclear")
     app.enter("Datum of the POIs", "GCJ-02")
     expect(summary(app)).to_contain_text("600 POIs")

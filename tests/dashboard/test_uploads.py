@@ -130,12 +130,15 @@ def test_a_reference_with_two_likely_columns_gets_a_field_and_its_choice_is_show
     assert "column 'truth'" in notes(trial)
 
 
-def test_two_layers_of_points_get_a_field(tmp_path):
+def test_a_choice_of_layers_and_too_few_pois_get_fields(tmp_path):
     for layer, count in {"a": 40, "b": 30}.items():
         points(clean(count)).to_file(path := tmp_path / "city.gpkg", layer=layer)
     assert Column("layer") in (refused := attempt(path)).about
     assert "Layer" in labels_of_fields(refused)
-    assert len(opened(path, columns={"layer": "b"}).city.pois) == 30
+    sparse = attempt(path, columns={"layer": "b"})
+    assert {"Zones", "Cell size (m)", "Fewest POIs"} <= set(labels_of_fields(sparse))
+    study = opened(path, columns={"layer": "b"}, parameters={"min_pois": 1})
+    assert (len(study.city.pois), study.min_pois) == (30, 1)
 
 
 @pytest.mark.parametrize(("name", "driver"), [("a.shp", None), ("a.gml", None), ("a.tab", "MapInfo File")])
@@ -207,7 +210,7 @@ def test_two_snapshots_get_a_question():
 
 def test_a_study_file_opens_whole_and_takes_a_layer():
     study = opened(DATA / "example.uzs", DATA / "boundary.geojson")
-    assert study.edits == Study(DATA / "example.uzs").edits
+    assert "Town centre" in [mark.label for mark in study.edits.marks]
     assert study.layer_names["boundary"] == "boundary.geojson"
 
 

@@ -1,6 +1,6 @@
 """The data dialog's form: the role of each file, how it is read, the present layers, or another city."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,12 +8,13 @@ from typing import Any
 import panel as pn
 import param
 from panel.viewable import Viewable, Viewer
-from panel.widgets import Checkbox, Select, TextInput, Widget
+from panel.widgets import Checkbox, FloatInput, IntInput, LiteralInput, Select, TextInput, Widget
 
 from urbanzones.io.options import DATUMS
 from urbanzones.io.pois.inspection import ROLES as POI_COLUMNS
 from urbanzones.io.study_file import is_study_file
 from urbanzones.messages import Column, Setting, Text
+from urbanzones.settings import PARAMETERS, Parameters
 from urbanzones.study.sources import NAMES
 from urbanzones_dashboard.data.request import CITY_ROLES, Request
 from urbanzones_dashboard.data.uploads import ROLES, Trial
@@ -26,6 +27,11 @@ ENCODINGS = ("utf-8", "gb18030", "big5", "shift_jis", "euc_kr", "cp1250", "cp125
 FIELD: dict[str, Any] = WIDE | {"css_classes": ["field"], "margin": (3, 0)}
 AUTOMATIC = "Find it"
 TARGETS = {"Open a new study": False, "Replace those of this study": True}
+WIDGETS: dict[type, type[Widget]] = {
+    param.Selector: Select,
+    param.Integer: IntInput,
+    param.Number: FloatInput,
+}
 HEADINGS = ("What each file holds", "How the data is read", "Layers of this study", "Or another city")
 
 
@@ -40,7 +46,7 @@ class Form(Viewer):
     """
 
     request: Any = param.ClassSelector(class_=Request)
-    title = param.String(label="Title of the study", doc="It is not in `request`, since it needs no reading.")
+    title = param.String(label="Title of the study")  # It is not in `request`, since it needs no reading.
 
     def __init__(self, role: str) -> None:
         super().__init__(request=Request(role=role, replaces=role in CITY_ROLES))
@@ -83,13 +89,14 @@ class Form(Viewer):
 
     def _reading(self, trial: Trial) -> list[Viewable]:
         found = trial.preview.inspection if trial.preview else {}
-        fields: list[Viewable] = []
+        fields: list[Viewable] = [*self._parameters(trial)]
         if trial.has_datum:
-            automatic = f"Found: {DATUMS[found['datum']]}" if found and not trial.datum else AUTOMATIC
+            datum = trial.settings.get("datum", self.request.datum) or ""
+            automatic = f"Found: {DATUMS[found['datum']]}" if found and not datum else AUTOMATIC
             options = {automatic: ""} | {title: name for name, title in DATUMS.items()}
-            label, value = READING_FIELDS["datum"], trial.datum or ""
+            label = READING_FIELDS["datum"]
             self._why.show(text=found and f"Why: {found['reasons']['datum']}", kind="hint")
-            fields += [self._plain(Select, "datum", label=label, options=options, value=value), self._why]
+            fields += [self._plain(Select, "datum", label=label, options=options, value=datum), self._why]
         if not trial.roles:
             return fields
         listed = POI_COLUMNS if trial.columns else ()
@@ -106,6 +113,22 @@ class Form(Viewer):
             ),
             self._plain(Select, "encoding", label=READING_FIELDS["encoding"], options=_optional(ENCODINGS)),
         ]
+
+    def _parameters(self, trial: Trial) -> Iterator[Widget]:
+        """A field for each parameter that a refusal is about, such as the cell size."""
+
+        def choose(name: str, value: object) -> None:
+            self._choose("parameters", {**self.request.parameters, name: value})
+
+        asked = [each.name for each in trial.about if trial.problem and isinstance(each, Setting)]
+        for name, value in {**trial.settings, **self.request.parameters}.items():
+            if name in PARAMETERS and name in (*asked, *self.request.parameters):
+                parameter = Parameters.param[name]
+                kind = WIDGETS.get(type(parameter), LiteralInput)
+                options = {"options": parameter.objects} if kind is Select else {}
+                yield self._field(
+                    kind, name, partial(choose, name), label=parameter.label, value=value, **options
+                )
 
     def _layer(self, role: str, name: Text, trial: Trial) -> Widget:
         """A list that keeps or removes a layer of the present study, or says that a file replaces it."""

@@ -44,6 +44,7 @@ class Request:
     crs: str = ""
     encoding: str = ""
     columns: Mapping[str, str] = field(default_factory=dict)
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # Those that a refusal has asked for.
     place: str = ""
     sample: str = ""
 
@@ -94,11 +95,11 @@ class Request:
                 raise InputError("A study needs POIs. Keep these, or drop others in their place.")
             if sources:  # A study that was given no city shows the simulated one, and keeps it.
                 changes["source"] = inputs.layer(start, "source")
-        settings: Change = {}
+        settings = dict(self.parameters)
         if self.datum is not None or gone & CITY_ROLES:  # The earlier datum was that of the earlier POIs.
             settings["datum"] = self.datum or None
         if "zones" in sources:
-            settings["zone_kind"] = "auto"
+            settings.setdefault("zone_kind", "auto")
         if "labels" in sources or ("reference" in changes and start.train_on == "reference"):
             settings["train_on"] = "labels"
         return changes | {name: value for name, value in settings.items() if value != getattr(start, name)}

@@ -19,6 +19,7 @@ from urbanzones.io.roles import HEAD, guess_roles
 from urbanzones.io.study_file import is_study_file
 from urbanzones.limits import MAX_FILE_BYTES, check_limit
 from urbanzones.messages import Message, Subject, Text
+from urbanzones.settings import PARAMETERS
 from urbanzones_dashboard.data.preview import Preview, datum_applies, preview
 from urbanzones_dashboard.data.request import Request
 from urbanzones_dashboard.state.store import Change
@@ -50,7 +51,7 @@ class Trial:
     problem: Text = ""
     columns: Sequence[str] = ()  # The columns of the dropped POI file.
     has_datum: bool = False  # Whether a datum can apply to the layers.
-    datum: str | None = None  # The datum that the user has given, now or earlier.
+    settings: Change = field(default_factory=dict)  # The datum and the parameters, once the files are read.
 
     @property
     def about(self) -> tuple[Subject, ...]:
@@ -107,12 +108,13 @@ class Uploads:
         }
         used = set(roles.values()) - {"unused"}
         files = {role: [self.path(name) for name in roles if roles[name] == role] for role in used}
-        trial = Trial(roles, request.is_new_study(files), datum=request.datum)
+        trial = Trial(roles, request.is_new_study(files))
         try:
             start = request.start(files, present)
             changes = request.changes(files, start)
             study = start.variant(**changes)
-            trial = replace(trial, datum=study.datum, has_datum=datum_applies(study))
+            trial = replace(trial, settings={name: getattr(study, name) for name in ("datum", *PARAMETERS)})
+            trial = replace(trial, has_datum=datum_applies(study))
             if not (changes or trial.is_new):
                 return trial
             shown = preview(study)

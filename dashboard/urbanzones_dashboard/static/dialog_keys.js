@@ -1,6 +1,6 @@
 // The browser's half of `DialogKeys` in dialogs.py.
 
-const focused = (root = document) => root.activeElement?.shadowRoot?.activeElement ? focused(root.activeElement.shadowRoot) : root.activeElement
+const focused = (root = document) => (root?.activeElement ? (focused(root.activeElement.shadowRoot) ?? root.activeElement) : null)
 const outermost = (element) => (element.getRootNode().host ? outermost(element.getRootNode().host) : element)
 
 export function render({ model, el }) {
@@ -12,6 +12,7 @@ export function render({ model, el }) {
     const close = dialog.querySelector(".pnx-dialog-close")
     let opener
     dialog.tabIndex = 0
+    close.ariaLabel = "Close this dialog"
     const enter = () => {
       // Otherwise the modal mistakes its own fields for the page behind it, and takes their focus away.
       outermost(el).setAttribute("data-a11y-dialog-ignore-focus-trap", "")

@@ -43,8 +43,8 @@ export function render({ model, el }) {
     return hasFiles
   }
 
-  listen("FilePond:init", ({ detail }) => {
-    pond = detail.pond
+  listen("FilePond:init", (event) => {
+    pond = FilePond.find(event.composedPath()[0])
     keepNamesApart(pond)
     const { PROCESSING_COMPLETE } = FilePond.FileStatus
     const report = () => (model.uploading = pond.getFiles().some(({ status }) => status !== PROCESSING_COMPLETE))
@@ -59,7 +59,7 @@ export function render({ model, el }) {
     const items = [...event.dataTransfer.items].filter(({ kind }) => kind === "file")
     const found = items.map((item) => (item.webkitGetAsEntry()?.isDirectory ? filesIn(item.webkitGetAsEntry()) : item.getAsFile()))
     waiting.push(...(await Promise.all(found)).flat())
-    if (pond?.element?.checkVisibility()) hand()
+    if (pond?.element.checkVisibility()) hand()
     else model.send_msg("dropped")
   })
 }
