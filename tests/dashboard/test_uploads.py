@@ -7,6 +7,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 
 from tests.io.samples import assert_same, clean, points, shifted, street_town
 from urbanzones import Study
@@ -208,8 +209,62 @@ def test_two_snapshots_get_a_question():
     assert "are merged" in on_page(attempt(*paths, merges=True).preview.warnings[0])
 
 
+def test_a_larger_boundary_brings_the_pois_back(example, tmp_path):
+    west, south, east, north = example.city.pois.total_bounds
+    for name, edge in {"half": (west + east) / 2, "all": east + 10}.items():
+        outline = gpd.GeoSeries([shapely.box(west - 10, south - 10, edge, north + 10)], crs=example.city.crs)
+        outline.to_file(tmp_path / f"{name}.gpkg")
+    half = opened(tmp_path / "half.gpkg", present=example)
+    assert len(half.city.pois) == (example.city.pois.geometry.x < (west + east) / 2).sum()
+    assert len(opened(tmp_path / "all.gpkg", present=half).city.pois) == len(example.city.pois)
+
+
+def test_the_simulated_city_takes_a_layer(tmp_path):
+    Study().zone_layer.head(50).to_file(path := tmp_path / "zones.gpkg")
+    study = opened(path)
+    assert (study.city.simulated, study.n_zones) == (True, 50)
+
+
+def test_a_zones_layer_keeps_its_columns(example, tmp_path):
+    gpd.read_file(DATA / "zones.geojson").assign(区县="雁塔").to_file(path := tmp_path / "zones.gpkg")
+    assert set(opened(path, present=example).city.zones["区县"]) == {"雁塔"}
+
+
+def test_a_prior_with_an_unknown_function_is_refused(example, tmp_path):
+    (path := tmp_path / "a.csv").write_text("category,residential,transport\ncafe,0.2,0.8\n")
+    assert "transport" in on_page(attempt(path, present=example).problem)
+
+
+def test_baidu_mercator_gets_a_question_that_the_datum_field_answers(tmp_path):
+    table = pd.DataFrame({"category": list("abc"), "x": 12958175, "y": 4825924})
+    table.to_csv(path := tmp_path / "a.csv", index=False)
+    assert "Baidu Mercator" in on_page((refused := attempt(path)).problem)
+    assert "Datum of the POIs" in labels_of_fields(refused)
+    assert opened(path, datum="bd09").city.inspection["bounds"][:2] == pytest.approx(
+        [116.39, 39.91], abs=0.005
+    )
+
+
+def test_dxf_roads_get_a_question_that_the_crs_field_answers(tmp_path):
+    table, roads = street_town(6.05, 50.75)
+    roads.to_crs(32632)[["geometry"]].to_file(path := tmp_path / "a.dxf")
+    present = Study(pois=table)
+    assert "the field “CRS”" in on_page(attempt(path, present=present).problem)
+    assert len(opened(path, present=present, crs="EPSG:32632").city.roads) == len(roads)
+
+
+def test_a_second_city_in_a_file_is_named_in_a_warning(tmp_path):
+    both = pd.concat([street_town(6.05, 50.75, n=700)[0], street_town(n=600)[0]])
+    both.to_csv(path := tmp_path / "a.csv", index=False)
+    assert len((trial := attempt(path)).study.city.pois) == 700
+    assert "600 POIs around 108.9" in on_page(trial.preview.warnings[0])
+
+
 def test_a_study_file_opens_whole_and_takes_a_layer():
-    study = opened(DATA / "example.uzs", DATA / "boundary.geojson")
+    study = opened(
+        DATA / "example.uzs", DATA / "boundary.geojson", removed=frozenset({"source", "reference"})
+    )
+    assert study.reference_labels.notna().any()
     assert "Town centre" in [mark.label for mark in study.edits.marks]
     assert study.layer_names["boundary"] == "boundary.geojson"
 

@@ -68,7 +68,7 @@ class Request:
             if paths != [_study_file(files)]
         }
         sources |= {"source": self.sample} if self.sample else {}
-        changes = self._settings(sources, start)
+        changes = self._settings(sources, start, frozenset() if self.is_new_study(files) else self.removed)
         reading = {"crs": self.crs or None, "encoding": self.encoding or None, "columns": dict(self.columns)}
         for role in sorted(sources, key=READING_ORDER.index):
             changes[role] = start.variant(**changes).read_layer(role, sources[role], **reading)
@@ -81,10 +81,10 @@ class Request:
             )
         return changes
 
-    def _settings(self, sources: Mapping[str, Any], start: Study) -> Change:
+    def _settings(self, sources: Mapping[str, Any], start: Study, removed: frozenset[str]) -> Change:
         """The layers to remove, and the settings that must change with the layers."""
         present = start.layer_names.keys()
-        changes: Change = dict.fromkeys(self.removed & present)
+        changes: Change = dict.fromkeys(removed & present)
         gone = changes.keys() | sources.keys()
         if self.place or (start.place and "source" in gone):
             changes["place"] = self.place or None
