@@ -1,6 +1,6 @@
 """The data dialog's form: the role of each file, how it is read, the present layers, or another city."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -63,7 +63,12 @@ class Form(Viewer):
     def display(self, trial: Trial, layers: Mapping[str, Text]) -> None:
         """Show what the readers found. `layers` are the names of the present study's layers, by role."""
         present = [] if trial.is_new else [self._layer(role, name, trial) for role, name in layers.items()]
-        sections = self._files(trial), self._reading(trial), present, self._city(trial)
+        sections: list[Sequence[Viewable]] = [
+            self._files(trial),
+            self._reading(trial),
+            present,
+            self._city(trial),
+        ]
         shown = zip(self._headings, sections, strict=True)
         self._column.objects = [part for heading, fields in shown if fields for part in (heading, *fields)]
 
