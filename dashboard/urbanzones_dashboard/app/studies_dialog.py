@@ -11,8 +11,8 @@ from panel.viewable import Viewable
 from urbanzones import InputError
 from urbanzones.io.study_file import read_summary
 from urbanzones.messages import counted
+from urbanzones_dashboard import dialogs
 from urbanzones_dashboard.app.layout import LOOK, button
-from urbanzones_dashboard.dialogs import Dialog
 from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.state.autosave import plain_errors
 from urbanzones_dashboard.state.recent_studies import Library, describe
@@ -33,7 +33,7 @@ class Entry:
     can_delete: bool
 
 
-class StudiesDialog(Dialog):
+class StudiesDialog(dialogs.Dialog):
     """Lists every study that the server admits to, newest first."""
 
     def __init__(self, store: Store) -> None:
@@ -59,11 +59,11 @@ class StudiesDialog(Dialog):
         self._choose()
         afresh = button("Start afresh (keeps the present work)", self._start_afresh)
         return pn.Column(
-            pn.pane.HTML("<h2>Studies</h2>", styles={"font-size": "11px"}, **LOOK),
+            widgets.StaticText(value="<h2>Studies</h2>", **dialogs.LOOK),
             pn.Row(self._search, afresh, **ROW),
             pn.Row(self._list, **ROW),
             pn.Row(self._title, self._rename, self._delete, self._open, **ROW),
-            pn.Row(self._note, *self._answers, min_height=30, css_classes=["question"], **ROW),
+            pn.Row(self._note, *self._answers, min_height=30, **ROW),
             sizing_mode="stretch_width",
         )
 
@@ -175,9 +175,9 @@ def _entry(library: Library, path: Path) -> Entry:
     else:
         title = summary.title
         parts += [
-            on_page(counted("{count} edit", "{count} edits", summary.edits)),
-            on_page(counted("{count} POI", "{count} POIs", summary.pois)),
-            on_page(counted("{count} zone", "{count} zones", summary.zones)),
+            on_page(counted("{count:,} edit", "{count:,} edits", summary.edits)),
+            on_page(counted("{count:,} POI", "{count:,} POIs", summary.pois)),
+            on_page(counted("{count:,} zone", "{count:,} zones", summary.zones)),
         ]
     line = " · ".join(parts if study_id else [*parts, path.name])
     return Entry(path, study_id, title, line, library.can_delete(path))
