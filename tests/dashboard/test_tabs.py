@@ -1,6 +1,7 @@
 """Each tab in Chromium, against the study that the server shows."""
 
 import io
+import shutil
 import zipfile
 
 import numpy as np
@@ -25,6 +26,7 @@ from tests.dashboard.tab_driving import (
 )
 from urbanzones.models.embeddings.vectors import nearest
 from urbanzones.views import chart_tables, linked_zones
+from urbanzones.views.colourings import colour_zones
 
 
 def test_topic_bars_follow_clicks_relevance_and_parameters(app, town_study):
@@ -41,6 +43,10 @@ def test_topic_bars_follow_clicks_relevance_and_parameters(app, town_study):
         slide(app, "Relevance", relevance)
         words = topics.top_words(second, relevance=relevance)
         wait_for(app, layer("words", "HBar", "value"), words["probability"])
+
+    app.page.get_by_label("Shown topic").press("ArrowDown")
+    wait_for_colouring(app, town_study, "topic", topic=int(np.argsort(-topics.prevalence)[2]), relevance=0)
+    expect(app.page.get_by_text(f"Spatial LDA, {town_study.n_topics} topics")).to_be_visible()
 
     app.set("Topics", 5)
     wait_until(app, f"{ticks('topics', 'left')}.length == 5")
@@ -96,6 +102,10 @@ def test_a_lasso_of_zones_reaches_the_map_and_back(app, town_study):
     app.click("Zones")
     wait_until(app, f"{layer('embedding', 'Scatter', 'title')}[0].startsWith('Zone')")
     rows = np.flatnonzero(town_study.identified)
+    assert read(app, layer("embedding", "Scatter", "color")) == list(
+        colour_zones(town_study, "function").colours[rows]
+    )
+    wait_for_chart(app, "embedding")
     x, y = (np.array(read(app, layer("embedding", "Scatter", axis))) for axis in "xy")
     ordered = np.sort(x)
     widest = np.diff(ordered[5:-5]).argmax() + 5
@@ -108,7 +118,7 @@ def test_a_lasso_of_zones_reaches_the_map_and_back(app, town_study):
     app.click_zone(town_study, rows[7])
     wait_for(app, selected("embedding"), [7])
     table_column(app, "Name").filter(has_text="residential").click()
-    wait_for_outlines(app, town_study, np.flatnonzero(town_study.result["function"] == "residential"))
+    wait_for_outlines(app, town_study, np.flatnonzero(town_study.mapped["function"] == "residential"))
 
 
 def test_a_curve_sets_k_and_a_column_selects_its_cluster(app, town_study):
@@ -140,7 +150,7 @@ def test_a_cell_of_the_confusion_matrix_selects_its_zones(app, town_study):
     kappa = evaluation.scores.overall["value"]["kappa"]
     expect(app.page.locator(".scores b").nth(1)).to_have_text(f"{kappa:.2f}")
     expect(table_column(app, "F1")).to_have_text([f"{f1:.2f}" for f1 in evaluation.scores.by_class["f1"]])
-    expect(app.page.get_by_text(str(evaluation.description)).last).to_be_visible()
+    expect(app.page.get_by_text(str(evaluation.message)).last).to_be_visible()
 
     scored = pd.DataFrame({"true": evaluation.truth, "given": evaluation.predicted}).dropna()
     true, given = scored.query("true != given").value_counts().index[0]
@@ -165,13 +175,14 @@ def test_activity_curves_follow_the_scale_and_set_the_hour(app, town_study):
         values, names = (layer(day, "Scatter", column) for column in ("y", "title"))
         return f"Array.from({values} ?? []).filter((_, row) => {names}[row] == '{name}')"
 
-    homes = (town_study.result["function"] == "residential").to_numpy()
+    homes = (town_study.mapped["function"] == "residential").to_numpy()
     totals = {day: values[homes].sum(axis=0) for day, values in town_study.zone_activity.items()}
     for day, total in totals.items():
         wait_for(app, curve(day, "residential"), total / town_study.areas[homes].sum() * 1e6)
     app.click("Absolute")
     wait_for(app, curve("weekend", "residential"), totals["weekend"])
 
+    wait_for_chart(app, "weekend")
     slide(app, "Hour on the map", 3 / 23)
     wait_for_colouring(app, town_study, "activity", hour=3)
     app.page.mouse.click(*app.pixel(20, totals["weekend"][20] / 2, "weekend"))
@@ -182,6 +193,16 @@ def test_activity_curves_follow_the_scale_and_set_the_hour(app, town_study):
     app.click("By cluster")
     expect(app.page.locator(".buttons-key button")).to_have_count(town_study.n_clusters + 1)
     wait_until(app, f"{layer('workday', 'MultiLine', 'x')}.length == {town_study.n_clusters + 1}")
+    drawn = zip(
+        *(read(app, layer("workday", "Scatter", column)) for column in ("title", "color")), strict=True
+    )
+    mapped = {(swatch.label, swatch.colour) for swatch in colour_zones(town_study, "cluster").swatches}
+    assert [name for name, colour in set(drawn) - mapped] == ["selected zones"]
+
+    key = app.page.locator(".buttons-key button").nth(1)
+    key.press("Enter")
+    expect(key).to_have_attribute("aria-pressed", "true")
+    expect(key).to_be_focused()
 
 
 def test_two_maps_move_and_select_together(app, town_study):
@@ -189,15 +210,16 @@ def test_two_maps_move_and_select_together(app, town_study):
     expect(app.page.get_by_label("Left method").locator("option:checked")).to_have_text(town_study.method)
     app.choose("Right method", "counts")
     other = town_study.variant(method="counts")
-    wait_for(app, f"{model('right-zones')}.data.value", other.result["function"])
-    assert app.zone_values("left") == town_study.result["function"].tolist()
+    wait_for(app, f"{model('right-zones')}.data.value", other.mapped["function"])
+    assert app.zone_values("left") == town_study.mapped["function"].tolist()
 
+    wait_for_chart(app, "left")
     west, south, east, north = app.extent("left")
     x, y = app.pixel((west + east) / 2, (south + north) / 2, "left")
     drag(app, (x + 40, y), (x + 100, y))
     assert app.extent("right") == app.extent("left") != [west, south, east, north]
 
-    differing = np.flatnonzero(other.result["function"] != town_study.result["function"])
+    differing = np.flatnonzero(other.mapped["function"] != town_study.mapped["function"])
     app.click(f"{len(differing)} zones differ")
     for name in ("map", "left", "right"):
         wait_for_outlines(app, town_study, differing, name)
@@ -228,3 +250,32 @@ def test_the_sweep_and_the_methods_download_what_they_show(app, town_study):
     with app.changing():
         table_column(app, "Method").filter(has_text="counts").first.click()
     wait_for_colouring(app, study.variant(method="counts"), "shaded")
+
+
+def test_a_small_window_keeps_the_pickers_and_a_matrix_its_names(server, town_file, visit):
+    shutil.copy(town_file, server.home)
+    app = visit(server.url, size=(1024, 650))
+    pickers = {
+        "Topics": app.page.get_by_label("Shown topic"),
+        "Embedding": app.page.get_by_label("Search", exact=True),
+        "Accuracy": app.page.get_by_role("button", name="Map the reference"),
+        "Activity": app.page.get_by_role("button", name="Normalised"),
+        "Compare": app.page.get_by_label("Right method"),
+        "Clusters": app.page.get_by_role("button", name="Category ratio (CR)"),
+    }
+    drawer = app.page.locator(".drawer").bounding_box()
+    for title, picker in pickers.items():
+        app.open_tab(title)
+        expect(picker).to_be_visible()
+        box = picker.bounding_box()
+        assert drawer["x"] <= box["x"] <= drawer["x"] + drawer["width"] - box["width"], title
+        picker.scroll_into_view_if_needed()
+        expect(picker).to_be_in_viewport(ratio=0.9)
+
+    wait_for_chart(app, "indicators")
+    last = len(read(app, ticks("indicators", "left"))) - 1
+    wait_until(app, f"{model('indicators')}.y_range.start < {last}")
+    frame = app.page.locator(".matrix-frame").filter(visible=True)
+    frame.evaluate("frame => frame.scrollTo(0, frame.scrollHeight)")
+    wait_until(app, f"{model('indicators')}.y_range.start > {last + 0.4}")
+    assert abs(frame.locator(".matrix").bounding_box()["y"] - frame.bounding_box()["y"]) < 1

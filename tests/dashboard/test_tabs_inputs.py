@@ -5,6 +5,7 @@ import weakref
 from dataclasses import replace
 
 import pandas as pd
+import panel as pn
 import pytest
 from playwright.sync_api import expect
 
@@ -21,9 +22,11 @@ from tests.dashboard.tab_driving import (
 from urbanzones import Study
 from urbanzones.analysis.change import change
 from urbanzones.simulation.change import plant_changes
+from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.state.store import Store
 from urbanzones_dashboard.tabs import TABS
 from urbanzones_dashboard.tabs.charts.curves import Curves
+from urbanzones_dashboard.tabs.compare import Sweep, TwoMaps
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -60,6 +63,7 @@ def test_a_transition_selects_its_zones_and_a_row_goes_to_its_zone(town, serve):
     app = serve(study)
     app.open_tab("Change")
     expect(table_column(app, "Zone")).to_have_text(changed["zone_id"].astype(str).tolist())
+    expect(app.page.get_by_text("earlier functions by Auto, changes found by Auto")).to_be_visible()
 
     before, after = changed.iloc[0][["before", "after"]]
     app.page.mouse.click(*cell(app, "transitions", before, after)[1])
@@ -130,6 +134,49 @@ def test_a_chart_does_not_keep_its_closed_tab_in_memory(town_study, title):
     del view
     gc.collect()
     assert reference() is None
+
+
+def text_of(view):
+    return "".join(pane.html for pane in view.__panel__().select(Markup))
+
+
+def test_two_maps_compare_the_methods_where_every_zone_is_labelled(town):
+    view = TwoMaps(Study(town, method="counts", train_on="reference", iterations=20), right="lda")
+    left, right = (view.store.study.variant(method=name).result for name in ("counts", "lda"))
+    held_out = [side["held_out"].fillna(side["function"]) for side in (left, right)]
+    view.__panel__().select(pn.widgets.Button)[0].clicks += 1
+    assert view.store.zones == tuple(left.index[held_out[0] != held_out[1]]) != ()
+
+
+def test_the_sweep_scores_the_map_and_offers_only_its_parameters(town):
+    study = Study(town, method="spatial-lda", train_on="reference", iterations=10)
+    view = Sweep(study, parameter="n_topics")
+    frame = view.__panel__()
+    dots = frame.get_root().select_one({"name": "sweep"}).renderers[-1].data_source.data
+    kappa = study.variant(n_topics=10).evaluation.scores.overall["value"]["kappa"]
+    assert dict(zip(dots["x"], dots["y"], strict=True))[10] == pytest.approx(kappa)
+    assert "trained on the reference" in text_of(view)
+
+    view.store.change(method="counts")
+    (menu,) = frame.select(pn.widgets.Select)
+    assert "n_topics" not in menu.values
+    assert (menu.value, view.download.disabled) == ("n_clusters", False)
+
+
+def test_a_download_waits_for_the_new_result(town, monkeypatch):
+    view = Sweep(Study(town, method="counts"))
+    view.__panel__()
+    assert not view.download.disabled
+    monkeypatch.setattr("urbanzones_dashboard.state.runner.Runner.run", lambda *work, **options: None)
+    view.store.change(seed=1)
+    assert view.download.disabled
+
+
+def test_functions_that_no_seed_moves_are_given_no_stability(town):
+    text = text_of(TABS["Accuracy"](Study(pois=town.pois, iterations=20), refitting=True))
+    assert "Cluster stability" in text
+    assert "Stability" not in text
+    assert "hardly depend on the seed" in text
 
 
 def test_curves_follow_data_that_is_empty_at_first():

@@ -9,7 +9,6 @@ from bokeh.models import PrintfTickFormatter
 
 from urbanzones.io.activity.days import ALL_DAYS
 from urbanzones.views import chart_tables
-from urbanzones.views.colourings import DAY_NAMES
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.tabs.charts.curves import Curves
 from urbanzones_dashboard.tabs.parts import Tab, column, markup, row, switch, toolbar
@@ -36,7 +35,8 @@ class ActivityTab(Tab):
         self._legend = markup("legend", choose=self._choose)
         self._charts = {day: Curves(day, partial(self._map_hour, day)) for day in DAYS}
         switches = (switch(choices[name], options=options) for name, options in SWITCHES.items())
-        return column(toolbar(*switches, pn.HSpacer(), hour), row(*self._charts.values()), self._legend)
+        bar = toolbar(*switches, pn.HSpacer(), hour)
+        return self.when_drawn(column(bar, row(*self._charts.values()), self._legend))
 
     def prepare(self, snapshot: Snapshot) -> pd.DataFrame:
         study, choices = snapshot.study, snapshot.choices
@@ -59,7 +59,7 @@ class ActivityTab(Tab):
             points = table[table["day"].replace(ALL_DAYS, DAYS[0]) == day]
             chart.frame.visible = not points.empty
             if not points.empty:
-                title = f"{unit} by hour on {on_page(DAY_NAMES[points['day'].iloc[0]])}"
+                title = f"{on_page(chart_tables.DAY_TITLES[points['day'].iloc[0]])} mean · {unit} by hour"
                 chart.draw(points, store.hour if day == store.day else None, title=title, **axes)
         keys = self._keys.assign(label=self._keys["name"], pressed=self._keys["key"] == chosen)
         self._legend.show(keys=keys.to_dict("records"), buttons=True)

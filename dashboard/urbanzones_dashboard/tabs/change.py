@@ -6,10 +6,19 @@ import pandas as pd
 from panel.viewable import Viewable
 
 from urbanzones.errors import MissingInputError
+from urbanzones.functions import class_colours
 from urbanzones.messages import Setting
-from urbanzones.views import chart_tables, heat_maps, linked_zones
+from urbanzones.views import captions, chart_tables, heat_maps, linked_zones
 from urbanzones_dashboard.state.store import Snapshot
-from urbanzones_dashboard.tabs.parts import Tab, caption, column, map_toggle, markup, row, toolbar
+from urbanzones_dashboard.tabs.parts import (
+    Tab,
+    caption,
+    map_toggle,
+    markup,
+    section,
+    sections,
+    toolbar,
+)
 from urbanzones_dashboard.tabs.table import MOST_ROWS, Table, html, with_dots
 from urbanzones_dashboard.tabs.zone_matrix import ZoneMatrix
 
@@ -20,10 +29,11 @@ class ChangeTab(Tab):
 
     def build(self) -> Viewable:
         self._matrix = ZoneMatrix(self, "transitions", "Transitions")
-        self._totals, self._caption = markup("scores"), caption()
+        self._totals, self._caption, self._model = markup("scores"), caption(), caption()
         self._table = Table({"Zone": 44, "Before": None, "After": None, "Confidence": 74}, self._go_to)
         totals = toolbar(self._totals, map_toggle(self.store, "change", "Map the changes"))
-        return row(self._matrix, column(totals, self._caption, self._table))
+        details = section(totals, self._caption, self._table, self._model, width=300)
+        return self.when_drawn(sections(self._matrix, details))
 
     def prepare(self, snapshot: Snapshot) -> tuple[Any, pd.DataFrame]:
         study = snapshot.study
@@ -37,14 +47,19 @@ class ChangeTab(Tab):
     def draw(self, prepared: tuple[Any, pd.DataFrame]) -> None:
         assert self.seen is not None
         self._counts, changes = prepared
-        listed, colours = changes.head(MOST_ROWS), self.seen.study.colours
-        totals = {"zones changed": len(changes), "km²": float(changes["area_km2"].sum())}
+        listed = changes.head(MOST_ROWS)
+        colours = class_colours([*listed["before"], *listed["after"]], self.seen.study.colours)
+        totals = {
+            "zone changed" if len(changes) == 1 else "zones changed": len(changes),
+            "km²": float(changes["area_km2"].sum()),
+        }
         self._totals.show(scores=[{"metric": name, "value": value} for name, value in totals.items()])
         self._caption.show(
             title="Confident changes",
             hint=f"The {MOST_ROWS} surest" if len(changes) > MOST_ROWS else "",
             note="No zone changed by more than chance would explain." if changes.empty else "",
         )
+        self._model.show(note=captions.by_change(self.seen.study))
         self._columns = {
             "Zone": html('<span title="Zone {0}">{0}</span>', listed["zone_id"]),
             "Before": with_dots(listed["before"], listed["before"].map(colours)),

@@ -13,7 +13,7 @@ from urbanzones.views.heat_maps import HeatMap
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.tabs.charts.curves import Curves
 from urbanzones_dashboard.tabs.charts.matrix import Matrix
-from urbanzones_dashboard.tabs.parts import Tab, caption, column, row, switch, toolbar
+from urbanzones_dashboard.tabs.parts import Tab, caption, section, sections, switch, toolbar
 from urbanzones_dashboard.widgets import button
 from urbanzones_dashboard.wording import on_page
 
@@ -26,15 +26,16 @@ class ClustersTab(Tab):
 
     indicator: Any = param.Selector(objects=list(INDICATORS))
 
-    def build(self) -> pn.Row:
+    def build(self) -> pn.Column:
         self._advice, self._key = caption(), caption()
         self._suggestion = button("", lambda: self.store.change(n_clusters=self._suggested), visible=False)
         self._charts = {name: Curves(name, self._choose_k) for name in chart_tables.K_MEASURES}
         self._matrix = Matrix("indicators", self._choose_cluster)
-        return row(
-            column(toolbar(self._advice, self._suggestion), *self._charts.values()),
-            column(toolbar(switch(self.param.indicator), self._key), self._matrix, grow=1.9, ruled=True),
+        body = sections(
+            section(toolbar(self._advice, self._suggestion), *self._charts.values(), width=220),
+            section(toolbar(switch(self.param.indicator), self._key), self._matrix, width=460, ruled=True),
         )
+        return self.when_drawn(body)
 
     def prepare(self, snapshot: Snapshot) -> tuple[pd.DataFrame, HeatMap]:
         indicator = INDICATORS[snapshot.options["indicator"]]

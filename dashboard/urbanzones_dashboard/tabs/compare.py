@@ -2,7 +2,7 @@
 
 import asyncio
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -12,18 +12,19 @@ import panel as pn
 import param
 
 from urbanzones.analysis.compare import Comparison, compare
-from urbanzones.analysis.sweep import DEFAULT_RANGES, sweep_of
+from urbanzones.analysis.sweep import DEFAULT_RANGES, sweep_of, sweep_parameters
 from urbanzones.export import bundle
+from urbanzones.messages import counted
 from urbanzones.methods import METHODS
 from urbanzones.views import comparisons, heat_maps
-from urbanzones.views.colourings import COLOURINGS, colour_zones
+from urbanzones.views.colourings import COLOURINGS, colour_method
 from urbanzones_dashboard.map.outlines import outlines
 from urbanzones_dashboard.map.zone_map import ZoneMap
 from urbanzones_dashboard.state.runner import message
 from urbanzones_dashboard.state.store import Snapshot, Store
 from urbanzones_dashboard.tabs.charts.curves import Curves
 from urbanzones_dashboard.tabs.charts.matrix import Matrix
-from urbanzones_dashboard.tabs.parts import Tab, caption, column, markup, row, switch, toolbar
+from urbanzones_dashboard.tabs.parts import MENU, Tab, caption, column, markup, row, switch, toolbar
 from urbanzones_dashboard.tabs.table import Table, html, scores
 from urbanzones_dashboard.widgets import INLINE, button
 from urbanzones_dashboard.wording import on_page
@@ -75,7 +76,8 @@ class TwoMaps(Tab):
             zone_map.on_pick = self.select
             legend.height = 38  # Its room is reserved, so that a map is fitted to its final frame.
         left, right = (column(*parts, padded=False) for parts in zip(self._maps, self._legends, strict=True))
-        return column(_toolbar(self._differ, *self._menus.values()), row(left, pn.Spacer(width=6), right))
+        maps = self.when_drawn(row(left, pn.Spacer(width=6), right))
+        return column(_toolbar(self._differ, *self._menus.values()), maps)
 
     def prepare(self, snapshot: Snapshot) -> dict[str, Any]:
         study, options = snapshot.study, snapshot.options
@@ -87,17 +89,21 @@ class TwoMaps(Tab):
         colouring = options["colouring"] if options["colouring"] in offered else "function"
         return {
             "outlines": outlines(study),
-            "sides": [(side.method, colour_zones(side, colouring)) for side in pair],
+            "sides": [(side.method, colour_method(side, colouring)) for side in pair],
             "differing": comparisons.differing_zones(*pair),
+            "edited": (comparisons.method_functions(pair[0]) != pair[0].mapped["function"]).any(),
             "offered": {on_page(COLOURINGS[name].title): name for name in offered},
         }
 
     def draw(self, prepared: dict[str, Any]) -> None:
         self._differing = prepared["differing"]
-        self._differ.label = f"{len(self._differing):,} zones differ"
+        self._differ.label = on_page(
+            counted("{count} zone differs", "{count:,} zones differ", len(self._differing))
+        )
+        hint = "(your labels are not painted in)" if prepared["edited"] else ""
         for place, (method, colouring) in enumerate(prepared["sides"]):
             self._maps[place].show(prepared["outlines"], colouring)
-            self._legends[place].show(name=method, ramp=colouring.ramp, keys=colouring.swatches)
+            self._legends[place].show(name=method, hint=hint, ramp=colouring.ramp, keys=colouring.swatches)
             # While no method is chosen, the menu shows the empty value under the name of the default.
             default = {} if getattr(self, SIDES[place]) else {method: ""}
             self._menus[SIDES[place]].options = {name: name for name in METHODS} | default
@@ -108,27 +114,38 @@ class TwoMaps(Tab):
             zone_map.mark(self.store.zones)
 
 
-class AllMethods(Tab):
+class Downloadable(Tab):
+    """A part whose `download` is offered only while its result is up to date."""
+
+    download: Download
+
+    def refresh(self, *events: object) -> None:
+        self.download.disabled = True
+        super().refresh()
+
+
+class AllMethods(Downloadable):
     title = "All methods"
 
     def build(self) -> pn.Column:
-        self._download = Download(self.store, "Download tables and figures", "comparison.zip")
+        self.download = Download(self.store, "Download tables and figures", "comparison.zip")
         widths = {"Task": None, "Method": None, "": None, "Kappa (95%)": 104} | dict.fromkeys(SCORES, 66)
         size: Any = {"sizing_mode": "stretch_width", "styles": {"flex": "none", "max-height": "none"}}
         grouping: Any = {"groupby": ["Task"], "hidden_columns": ["Task"]}
         self._table = Table(widths, lambda name: self.store.change(method=name), **grouping, **size)
         self._notes, self._caption, self._matrix = caption(), caption(), Matrix("agreement")
         self._notes.margin = (8, 0, 14, 0)
-        self._table.frame.param.update(size)
         self._matrix.frame.param.update(size, height=260)
         page = column(self._table, self._notes, self._caption, self._matrix, padded=False, scrolling=True)
-        return column(_toolbar(caption(hint="Click a method to use it."), self._download), page)
+        return column(
+            _toolbar(caption(hint="Click a method to use it."), self.download), self.when_drawn(page)
+        )
 
     def prepare(self, snapshot: Snapshot) -> Comparison:
         return compare(snapshot.study)
 
     def draw(self, prepared: Comparison) -> None:
-        self._download.offer(partial(bundle.comparison_files, prepared))
+        self.download.offer(partial(bundle.comparison_files, prepared))
         tasks = comparisons.tasks(prepared.table).items()
         table = pd.DataFrame(line | {"task": on_page(task)} for task, lines in tasks for line in lines)
         table = table.set_index("method", drop=False)
@@ -145,33 +162,39 @@ class AllMethods(Tab):
         columns |= {title: scores(table[name]) for title, name in SCORES.items()}
         self._table.draw(columns, selected=self.store.study.method)
         heat = heat_maps.agreement(prepared.agreement)
-        self._notes.show(note=prepared.description)
+        self._notes.show(note=prepared.message)
         self._caption.show(title="Agreement between the methods' clusters", hint=heat.note)
         self._matrix.draw(heat, 116)
 
 
-class Sweep(Tab):
+class Sweep(Downloadable):
+    """The menu has the parameters that the map uses. It returns to K when the chosen one is not used."""
+
     title = "Sweep"
 
     parameter: Any = param.Selector(default="n_clusters", objects=list(SWEPT), label="Swept parameter")
 
     def build(self) -> pn.Column:
-        self._download = Download(self.store, "Download", "sweep.zip")
-        self._chart = Curves("sweep", self._choose)
-        menu = _menu(self.param.parameter, width=180, options={label: name for name, label in SWEPT.items()})
-        bar = _toolbar(caption(hint="Click the curve to use a value."), menu, self._download)
-        return column(bar, self._chart)
+        self.download = Download(self.store, "Download", "sweep.zip")
+        self._chart, self._caption = Curves("sweep", self._choose), caption()
+        self._menu = _menu(self.param.parameter, width=180, options=_labelled(SWEPT))
+        bar = _toolbar(caption(hint="Click the curve to use a value."), self._menu, self.download)
+        return column(bar, self.when_drawn(self._chart.frame), self._caption)
 
-    def prepare(self, snapshot: Snapshot) -> pd.DataFrame:
-        return sweep_of(snapshot.study, snapshot.options["parameter"])
+    def prepare(self, snapshot: Snapshot) -> tuple[list[str], pd.DataFrame]:
+        offered, chosen = sweep_parameters(snapshot.study), snapshot.options["parameter"]
+        return offered, sweep_of(snapshot.study, chosen if chosen in offered else "n_clusters")
 
-    def draw(self, prepared: pd.DataFrame) -> None:
-        self._curves = curves = comparisons.sweep_curves(prepared)
-        self._download.offer(partial(bundle.sweep_files, prepared))
-        task, first = on_page(comparisons.TASK_TITLES[prepared["task"].iloc[0]]), curves.iloc[0]
-        title = f"{task} ({first['name']}): {first['metric']} by {SWEPT[self.parameter]}"
+    def draw(self, prepared: tuple[list[str], pd.DataFrame]) -> None:
+        offered, table = prepared
+        self._curves = curves = comparisons.sweep_curves(table)
+        first = curves.iloc[0]
+        self.download.offer(partial(bundle.sweep_files, table))
+        self._caption.show(note=comparisons.sweep_caption(table))
+        title = f"{first['name']}: {first['metric']} by {SWEPT[first['parameter']]}"
         points = curves.assign(x=curves["value"], y=curves["score"], size=7)
-        self._chart.draw(points, getattr(self.store.study, self.parameter), title=title)
+        self._chart.draw(points, getattr(self.store.study, first["parameter"]), title=title)
+        self._menu.param.update(options=_labelled(offered), value=first["parameter"])
 
     def _choose(self, x: float, y: float) -> None:
         nearest = self._curves.loc[(self._curves["value"] - x).abs().idxmin()]
@@ -207,8 +230,12 @@ class CompareTab(Tab):
 
 def _toolbar(*parts: Any) -> pn.Row:
     """A toolbar that leaves room on its left for the switch between the parts."""
-    return toolbar(pn.Spacer(min_width=250, sizing_mode="stretch_width"), *parts)
+    return toolbar(pn.Spacer(min_width=250, height=28, sizing_mode="stretch_width"), *parts)
+
+
+def _labelled(parameters: Iterable[str]) -> dict[str, str]:
+    return {SWEPT[name]: name for name in parameters}
 
 
 def _menu(parameter: param.Parameter, **params: Any) -> pn.widgets.Select:
-    return pn.widgets.Select.from_param(parameter, **params, **INLINE | {"css_classes": ["unlabelled"]})
+    return pn.widgets.Select.from_param(parameter, **params, **MENU)

@@ -7,13 +7,21 @@ import pandas as pd
 import panel as pn
 import param
 
-from urbanzones.views import chart_tables, linked_zones
+from urbanzones.views import captions, chart_tables, linked_zones
 from urbanzones.views.text import clipped, plain
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.tabs.charts.scatter import Scatter
-from urbanzones_dashboard.tabs.parts import Tab, caption, column, markup, row, switch, toolbar
+from urbanzones_dashboard.tabs.parts import (
+    MENU,
+    Tab,
+    caption,
+    markup,
+    section,
+    sections,
+    switch,
+    toolbar,
+)
 from urbanzones_dashboard.tabs.table import MOST_ROWS, Table, scores, with_dots
-from urbanzones_dashboard.widgets import INLINE
 
 MODES = ("Categories", "Categories in 3-D", "Zones")
 PIXELS_PER_POINT = 1.7  # Scales the exported figure's dots for the screen. Chosen by eye.
@@ -31,20 +39,22 @@ class EmbeddingTab(Tab):
 
     mode: Any = param.Selector(objects=list(MODES))
 
-    def build(self) -> pn.Row:
+    def build(self) -> pn.Column:
         self._several: list[str] = []  # The categories of a lasso, or of a search with many matches.
         self._rich: tuple[int, ...] = ()  # The zones that are rich in the chosen categories.
         self._unmatched, self._search = "", Search()
         self._search.param.watch(self._find, "text")
-        look: Any = INLINE | {"css_classes": ["unlabelled"], "sizing_mode": "stretch_width"}
-        self._field = pn.widgets.TextInput.from_param(self._search.param.text, **look)
-        self._scatter, self._hint = Scatter("embedding", self._picked), caption()
+        self._field = pn.widgets.TextInput.from_param(
+            self._search.param.text, sizing_mode="stretch_width", **MENU
+        )
+        self._scatter, self._hint, self._model = Scatter("embedding", self._picked), caption(), caption()
         self._heading, self._note = markup("caption", close=lambda: self._choose([])), caption()
         self._list = Table({"Name": None, "Value": 54}, self._clicked, configuration={"headerVisible": False})
-        return row(
-            column(toolbar(switch(self.param.mode), self._hint), self._scatter, grow=2.4),
-            column(self._field, self._heading, self._list, self._note, ruled=True),
+        body = sections(
+            section(toolbar(switch(self.param.mode), self._hint), self._scatter, self._model, width=440),
+            section(self._field, self._heading, self._list, self._note, width=185, ruled=True),
         )
+        return self.when_drawn(body)
 
     def prepare(self, snapshot: Snapshot) -> pd.DataFrame:
         if snapshot.options["mode"] == "Zones":
@@ -58,7 +68,11 @@ class EmbeddingTab(Tab):
         return points.assign(**words, detail=detail, size=PIXELS_PER_POINT * chart_tables.point_sizes(points))
 
     def draw(self, prepared: pd.DataFrame) -> None:
+        assert self.seen is not None
         self._points = prepared
+        self._model.show(
+            note=(captions.by_vectors if "category" in prepared else captions.by_method)(self.seen.study)
+        )
         self._field.placeholder = "Find a category" if "category" in prepared else "Find a zone by id"
 
     def highlight(self) -> None:

@@ -1,20 +1,26 @@
 """The base class of the tabs, and their layouts and small controls."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, ClassVar
 
 import panel as pn
 import param
 
 from urbanzones_dashboard.markup import STATIC, Markup
-from urbanzones_dashboard.state.store import Store
+from urbanzones_dashboard.state.runner import log
+from urbanzones_dashboard.state.store import Snapshot, Store
 from urbanzones_dashboard.view import View
 from urbanzones_dashboard.widgets import INLINE
 
 STYLESHEET = (STATIC / "tabs.css").read_text(encoding="utf-8")
 _FLEXIBLE = {"flex": "1 1 0", "min-width": "0", "min-height": "0"}
+_PADDED = {"padding": "7px 12px", "gap": "5px"}
+_SCROLLING = {"overflow": "auto", "scrollbar-width": "thin"}
 FILL: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0, "styles": _FLEXIBLE}
 """The arguments that make a component take the space that its siblings leave."""
+MENU: dict[str, Any] = INLINE | {"css_classes": ["unlabelled"]}
+"""The look of a field in a toolbar, whose label only screen readers get."""
 
 
 class Tab(View):
@@ -22,26 +28,60 @@ class Tab(View):
 
     styles: ClassVar = View.styles | _FLEXIBLE | {"height": "100%"}
 
+    def when_drawn(self, charts: pn.layout.Panel) -> pn.Column:
+        """A place that gets the tab's charts and tables once they have data. Each `build` makes one.
+
+        Bokeh lays out the whole page for each addition, so they are added together.
+        """
+        self._place, self._waiting = column(padded=False), charts
+        return self._place
+
+    def reveal(self) -> None:
+        """Put the charts in their place, unless they are there."""
+        try:
+            if not self._place.objects:
+                self._place.append(self._waiting)
+        except Exception as error:
+            log.exception("A chart could not be rendered")
+            self._fail(error)
+
+    def _show(self, snapshot: Snapshot, prepared: Any) -> None:
+        # While the document is frozen, Bokeh lists the page's models once, and not after each chart.
+        document = self.store.loop.document
+        with document.models.freeze() if document and self._place.objects else nullcontext():
+            super()._show(snapshot, prepared)
+        self.reveal()
+
 
 def row(*parts: Any) -> pn.Row:
     """Parts side by side, filling the remaining height."""
     return pn.Row(*parts, **FILL)
 
 
-def column(
-    *parts: Any, grow: float = 1, padded: bool = True, ruled: bool = False, scrolling: bool = False
-) -> pn.Column:
-    """Parts above each other, in `grow` shares of their row's width. `ruled` draws a line on the left."""
-    styles = _FLEXIBLE | {"flex": f"{grow} 1 0"}
-    styles |= {"padding": "7px 12px", "gap": "5px"} if padded else {}
+def column(*parts: Any, padded: bool = True, scrolling: bool = False) -> pn.Column:
+    """Parts above each other, filling the remaining space."""
+    styles = _FLEXIBLE | (_PADDED if padded else {}) | (_SCROLLING if scrolling else {})
+    return pn.Column(*parts, **FILL | {"styles": styles})
+
+
+def sections(*parts: Any) -> pn.Row:
+    """A tab's sections, side by side. In a narrow window they lie below each other, and scroll."""
+    return pn.Row(*parts, **FILL | {"styles": _FLEXIBLE | _SCROLLING | {"flex-wrap": "wrap"}})
+
+
+def section(*parts: Any, width: int, ruled: bool = False) -> pn.Column:
+    """A column that needs `width` pixels, and grows in proportion. `ruled` draws a line on its left."""
+    styles = _PADDED | {"flex": f"{width} 1 {width}px", "min-width": "0"}
+    # Where the sections lie below each other, the top of the next one shows that there is more.
+    styles |= {"height": "auto", "min-height": "90%", "contain": "size"}
     styles |= {"border-left": "1px solid #dfe3e8"} if ruled else {}
-    styles |= {"overflow": "auto", "scrollbar-width": "thin"} if scrolling else {}
     return pn.Column(*parts, **FILL | {"styles": styles})
 
 
 def toolbar(*parts: Any) -> pn.Row:
-    """A line of controls."""
-    return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles={"flex": "none", "gap": "8px"})
+    """A line of controls, which wraps in a narrow window."""
+    styles = {"flex": "none", "flex-wrap": "wrap", "gap": "4px 8px", "min-width": "0"}
+    return pn.Row(*parts, sizing_mode="stretch_width", margin=0, styles=styles)
 
 
 def markup(template: str, **actions: Callable[..., Any]) -> Markup:

@@ -20,13 +20,14 @@ class Table(pn.viewable.Viewer):
     """A table whose cells are escaped, except those made by `html`. `params` go to `Tabulator`.
 
     `widths` has each column's title and pixels. Columns with None share the rest, and align left.
-    `on_click` is called with the index label of a row.
+    `on_click` is called with the index label of a row. Draw a table before it is on the page, because
+    Tabulator drops the rows that reach it while it is being built.
     """
 
     def __init__(self, widths: Mapping, on_click: Callable | None = None, **params: Any) -> None:
         super().__init__()
         align = {title: "right" if width else "left" for title, width in widths.items()}
-        self.frame, self._table = pn.Column(**FILL), pn.widgets.Tabulator(
+        self._table = pn.widgets.Tabulator(
             formatters=dict.fromkeys(widths, "html"), text_align=align, header_align=align,
             widths={title: width for title, width in widths.items() if width}, layout="fit_columns",
             show_index=False, sortable=False, disabled=True, pagination=None,
@@ -35,8 +36,8 @@ class Table(pn.viewable.Viewer):
         if on_click:
             self._table.on_click(pn.io.hold()(lambda event: on_click(self._labels[event.row])))
 
-    def __panel__(self) -> pn.Column:
-        return self.frame
+    def __panel__(self) -> pn.widgets.Tabulator:
+        return self._table
 
     def draw(self, columns: Mapping[str, pd.Series], selected: object = None) -> None:
         """Show these columns by title, and highlight the rows whose index label is `selected`."""
@@ -45,8 +46,6 @@ class Table(pn.viewable.Viewer):
         if not table.equals(self._table.value):
             self._table.value = table
         self._table.selection = [row for row, label in enumerate(self._labels) if label == selected]
-        if not self.frame.objects:  # Tabulator drops rows that reach it while it is being built.
-            self.frame.append(self._table)
 
 
 def html(template: str, *columns: pd.Series) -> pd.Series:

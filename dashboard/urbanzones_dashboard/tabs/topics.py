@@ -3,15 +3,16 @@
 from typing import Any
 
 import panel as pn
+import param
 
 from urbanzones.models.topics.topics import Topics
-from urbanzones.views import chart_tables
+from urbanzones.views import captions, chart_tables
 from urbanzones.views.colours import ACCENT
 from urbanzones.views.text import clipped, plain
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.tabs.charts.bars import Bars
 from urbanzones_dashboard.tabs.charts.curves import Curves
-from urbanzones_dashboard.tabs.parts import Tab, caption, column, row
+from urbanzones_dashboard.tabs.parts import MENU, Tab, caption, section, sections, toolbar
 from urbanzones_dashboard.widgets import INLINE
 
 EARLY_TOPICS = 20
@@ -30,23 +31,28 @@ class TopicsTab(Tab):
     follows = ("relevance",)
     highlights = ("topic",)
 
-    def build(self) -> pn.Row:
+    def build(self) -> pn.Column:
         self._list, self._words, self._trace = Bars("topics", self._tapped), Bars("words"), Curves("trace")
-        self._caption = caption()
+        self._caption, self._model = caption(), caption()
+        self._menu = pn.widgets.Select(label="Shown topic", width=96, **MENU)
+        self._menu.param.watch(self._menu_changed, "value")
         look = INLINE | {"format": "0.00", "sizing_mode": "stretch_width"}
         slider = pn.widgets.FloatSlider.from_param(self.store.param.relevance, **look)
         note = "Thin bars: share of all POIs. Relevance 0 ranks by distinctiveness, and 1 by frequency."
-        return row(
-            column(caption(title="Prevalence", hint="Click a topic to map it"), self._list, grow=1.15),
-            column(self._caption, self._words, caption(note=note), slider, grow=1.3, ruled=True),
-            column(self._trace, grow=0.95, ruled=True),
+        heading = toolbar(self._menu, self._caption)
+        body = sections(
+            section(caption(title="Prevalence", hint="Click a topic to map it"), self._list, width=220),
+            section(heading, self._words, caption(note=note), slider, width=250, ruled=True),
+            section(self._trace, self._model, width=180, ruled=True),
         )
+        return self.when_drawn(body)
 
     def prepare(self, snapshot: Snapshot) -> tuple[Any, ...]:
-        return _tables(snapshot.study.topics, snapshot.choices.relevance)
+        return *_tables(snapshot.study.topics, snapshot.choices.relevance), captions.by_topics(snapshot.study)
 
     def draw(self, prepared: tuple[Any, ...]) -> None:
-        self._word_table, self._summary, trace, self._coherence = prepared
+        self._word_table, self._summary, trace, self._coherence, model = prepared
+        self._model.show(note=model)
         self._sweeps = trace["sweep"].iloc[-1]
         points = trace.rename(columns={"sweep": "x", "log_likelihood": "y"})
         points = points.assign(name="Log-likelihood per POI", colour=ACCENT, size=3)
@@ -54,8 +60,11 @@ class TopicsTab(Tab):
 
     def draw_partial(self, partial: Any) -> None:
         if isinstance(partial, Topics):
-            self.draw(_tables(partial, self.store.relevance, early=True))
+            self.draw(
+                (*_tables(partial, self.store.relevance, early=True), captions.by_topics(self.store.study))
+            )
             self.highlight()
+            self.reveal()
 
     def highlight(self) -> None:
         summary, coherence = self._summary, self._coherence
@@ -69,6 +78,9 @@ class TopicsTab(Tab):
             detail=summary["leading"],
         )
         self._list.draw(bars, longest=0.2, chosen=chosen)
+        self._shown = int(topic)
+        options = {f"Topic {number}": number for number in summary["topic"].tolist()}
+        self._menu.param.update(options=options, value=self._shown)
 
         words = self._word_table[self._word_table["topic"] == topic]
         share = words["probability"].map("{:.1%}".format)
@@ -82,8 +94,12 @@ class TopicsTab(Tab):
         self._words.draw(bars, longest=0.72)
         early = f"Early result, sweep {self._sweeps}"
         hint = early if coherence is None else f"Coherence {coherence[topic]:.2f}"
-        self._caption.show(title=f"Topic {topic}", hint=hint)
+        self._caption.show(hint=hint)
 
     def _tapped(self, x: float, y: float) -> None:
         topic = self._summary["topic"].get(round(y), self.store.topic)
         self.store.param.update(topic=int(topic), colouring="topic")
+
+    def _menu_changed(self, event: param.parameterized.Event) -> None:
+        if event.new != self._shown:
+            self.store.param.update(topic=event.new, colouring="topic")

@@ -6,7 +6,7 @@ import panel as pn
 from urbanzones.views.heat_maps import HeatMap
 from urbanzones.views.linked_zones import Cells
 from urbanzones_dashboard.tabs.charts.matrix import Matrix
-from urbanzones_dashboard.tabs.parts import caption, column
+from urbanzones_dashboard.tabs.parts import caption, section
 from urbanzones_dashboard.view import View
 
 
@@ -19,7 +19,7 @@ class ZoneMatrix(pn.viewable.Viewer):
         self._caption, self._matrix = caption(title=title), Matrix(name, self._tapped)
 
     def __panel__(self) -> pn.Column:
-        return column(self._caption, self._matrix, grow=1.3)
+        return section(self._caption, self._matrix, width=390)
 
     def draw(self, heat: HeatMap, cells: Cells) -> None:
         """Draw the counts, and outline the cell whose zones are selected."""

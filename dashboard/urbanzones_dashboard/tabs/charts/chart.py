@@ -44,6 +44,9 @@ class Chart(pn.viewable.Viewer):
         look = {"stylesheets": [STYLESHEET], "css_classes": [type(self).__name__.lower()], "margin": 0}
         self._pane = pn.pane.HoloViews(linked_axes=False, sizing_mode="stretch_both", **look)
         self.frame = column(self._pane, padded=False, scrolling=True)
+        self.frame.param.update(
+            stylesheets=[STYLESHEET], css_classes=[f"{type(self).__name__.lower()}-frame"]
+        )
         if callback:
             # Streams and widgets call back without the document's lock. `hold` lets them change the page.
             events.add_subscriber(pn.io.hold()(callback))

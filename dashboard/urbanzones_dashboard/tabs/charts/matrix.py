@@ -1,13 +1,20 @@
 """A heat map with a number in each cell. Its sizes were chosen by trial in a window of 1366 by 768 pixels."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import holoviews as hv
 import numpy as np
 import pandas as pd
+from bokeh.models import CustomJS
 
 from urbanzones.views.colours import INK, ink_on
 from urbanzones.views.heat_maps import HeatMap
 from urbanzones.views.text import clipped
+from urbanzones_dashboard.markup import STATIC
 from urbanzones_dashboard.tabs.charts.chart import HOVER, LAYER, Chart, if_changed, named_ticks
+
+_SCRIPT = (STATIC / "matrix.js").read_text(encoding="utf-8")
 
 
 class Matrix(Chart):
@@ -35,7 +42,7 @@ class Matrix(Chart):
         grids = {name: cells[name].to_numpy().reshape(height, width) for name in ("code", "title", "detail")}
         squares = hv.HeatMap((np.arange(width), np.arange(height), *grids.values()), vdims=list(grids))
         squares.opts(cmap=palette.tolist(), clim=(-0.5, len(palette) - 0.5), optimize_gridded=False)
-        squares.opts(line_color="white", line_width=1, **HOVER)
+        squares.opts(line_color="white", line_width=1, hooks=[_attach_script], **HOVER)
         font = "10px" if small else "11px" if height > 6 else "12px"
         numbers = hv.Labels(cells, ["x", "y"], ["text", "ink"]).opts(text_color="ink", text_font_size=font)
         top, bottom = (0, height - 1) if row is None else (row, row)
@@ -44,11 +51,33 @@ class Matrix(Chart):
         # Unless it is slanted, a cluster's number stands above its label.
         lines = [[name] if slanted else str(name).split(" · ", 1) for name in columns]
         headings = ["\n".join(clipped(line, 15 if slanted else room) for line in name) for name in lines]
+        least_width = max(6 * _longest_line(cells["text"]), 14 if slanted else 5 * _longest_line(headings))
+        least_height = 14 * (1 + cells["text"].str.count("\n").max())
+        models = {
+            "plot.tags": [width, least_width, height, int(least_height)],
+            "plot.min_border_right": 56 if slanted else 4,
+            "xaxis.major_label_orientation": 0.8 * slanted,
+        }
         self._send(
-            squares * numbers.opts(**LAYER) * outline,
-            {"plot.min_border_right": 56 if slanted else 4, "xaxis.major_label_orientation": 0.8 * slanted},
+            squares * numbers.opts(**LAYER) * outline, models, padding=0,
             xlim=(-0.53, width - 0.47), ylim=(-0.53, height - 0.47), invert_yaxis=True, xaxis="top",
             xticks=named_ticks(headings), yticks=named_ticks(clipped(name, 22) for name in rows),
-            min_height=14 * height + (80 if slanted else 40), padding=0,
-            min_width=190 + width * 6 * int(cells["text"].str.len().max()) if small else None,
         )  # fmt: skip
+
+
+def _longest_line(texts: Iterable[str]) -> int:
+    return max((len(line) for text in texts for line in text.splitlines()), default=0)
+
+
+def _attach_script(plot: Any, element: hv.HeatMap) -> None:
+    """Let `matrix.js` scroll the figure. Its `tags` are the number and least size of its columns and rows."""
+    if plot.drawn:
+        return
+    figure = plot.state
+    script = CustomJS(args={"plot": figure}, code=_SCRIPT)
+    for name in ("inner_width", "inner_height", "tags"):
+        figure.js_on_change(name, script)
+    for extent in (figure.x_range, figure.y_range):
+        extent.syncable = False
+        extent.js_on_change("start", script)
+        extent.js_on_change("end", script)
