@@ -9,8 +9,8 @@ import jinja2
 import param
 from panel.custom import JSComponent
 
+from urbanzones.category_names import plain
 from urbanzones.messages import Message
-from urbanzones.views.text import plain
 from urbanzones_dashboard.wording import on_page
 
 STATIC = Path(__file__).with_name("static")

@@ -56,3 +56,12 @@ def test_an_exported_layer_as_zones_keeps_its_ids_and_doubles_no_column(study, t
     assert again.result["zone_id"].tolist() == study.result["zone_id"].tolist()
     assert list(again.result) == list(study.result)
     assert [name for name in again.result if "区县" in name] == ["区县"]
+
+
+@pytest.mark.parametrize("method", ["auto", "counts"])
+def test_two_zones_edited_to_new_classes_leave_the_rest_of_the_map_its_functions(full, tmp_path, method):
+    first, second = full.mapped.query("function == 'residential'").index[:2]
+    path = exported(full, tmp_path / "zones.gpkg", [(first, "Harbour"), (second, "Campus")])
+    again = Study(full.variant(method=method, labels=path).save(tmp_path / "again"))
+    assert again.mapped["function"][[first, second]].tolist() == ["Harbour", "Campus"]
+    assert again.mapped["function"].isin(["Harbour", "Campus"]).mean() < 0.2

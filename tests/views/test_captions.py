@@ -26,10 +26,11 @@ def test_a_caption_names_the_model_that_made_the_figure(full, method, figure, mo
     assert model in str(FIGURES[figure].made(full.variant(method=method)))
 
 
-def test_openstreetmap_is_credited_for_its_layers_alone(town):
+def test_openstreetmap_is_credited_for_its_layers_alone(town, tmp_path):
     extract = replace(town, simulated=False, credit="© OSM")
     assert str(credit(Study(extract))) == "Data: © OSM."
     mixed = Study(extract, pois=town.pois)
     assert str(credit(mixed)) == "Data: user-supplied (POIs); © OSM (other layers)."
+    assert credit(Study(mixed.save(tmp_path / "mixed"))) == credit(mixed)
     assert str(credit(mixed.variant(credit="AMap"))) == "Data: AMap (POIs); © OSM (other layers)."
     assert str(credit(Study(pois=town.pois))) == "Data: user-supplied layers."

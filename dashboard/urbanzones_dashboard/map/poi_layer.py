@@ -15,9 +15,9 @@ from panel.viewable import Viewable
 
 from urbanzones import Study
 from urbanzones.cache import cached
+from urbanzones.category_names import plain
 from urbanzones.functions import PALETTE
 from urbanzones.views.colours import INK, MUTED, numbered
-from urbanzones.views.text import plain
 from urbanzones_dashboard.map.elements import layer
 from urbanzones_dashboard.map.outlines import poi_positions
 from urbanzones_dashboard.map.zone_map import ZoneMap

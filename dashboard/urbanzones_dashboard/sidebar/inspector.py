@@ -9,7 +9,7 @@ import param
 from panel.viewable import Viewable
 
 from urbanzones import Study
-from urbanzones.views.text import plain
+from urbanzones.category_names import plain
 from urbanzones_dashboard.map.nearby import neighbours_of
 from urbanzones_dashboard.map.outlines import short_ids
 from urbanzones_dashboard.map.poi_layer import poi_names

@@ -98,7 +98,7 @@ def sweep(
                 rows.append({"city": str(source or "")} | trials.failed(error))
                 progress.advance(per_city)
                 continue
-            name = study.city.name
+            name = study.display_name
             name += f" ({number})" * any(row["city"] == name for row in rows)
             chosen = given.method != "auto" or "method" in given.given
             pending = []
@@ -148,7 +148,7 @@ def _sweep_of(given: Study, parameter: str) -> pd.DataFrame:
             except Exception as error:
                 row = trials.failed(error)
             rows.append(
-                {"city": study.city.name, **vars(Task(parameter, value, study.seed, study.method))} | row
+                {"city": study.display_name, **vars(Task(parameter, value, study.seed, study.method))} | row
             )
             progress.advance()
     table = trials.table_of(rows, COLUMNS)

@@ -50,7 +50,7 @@ def run(options: Namespace) -> None:
         study = _study(options)
         results_folder(study, options.out, **amount)
         write_results(_read(study), options.out, **amount)
-    found: dict = {"city": study.city.name, "pois": len(study.city.pois), "zones": study.n_zones}
+    found: dict = {"city": study.display_name, "pois": len(study.city.pois), "zones": study.n_zones}
     say(Message("{city}: {pois:,} POIs in {zones:,} zones, by {method}", method=study.method, **found))
     show_table(study.result["function"].value_counts().rename("zones").reset_index())
     if evaluation := study.evaluation:

@@ -7,6 +7,7 @@ from typing import Any
 
 import jinja2
 
+from urbanzones.category_names import plain
 from urbanzones.export.catalogue import FIGURES
 from urbanzones.export.figures import MissingFontError
 from urbanzones.export.figures.rendering import render_figure
@@ -15,7 +16,6 @@ from urbanzones.study import Study
 from urbanzones.views import chart_tables
 from urbanzones.views.captions import credit, methods_paragraph, warnings_and_notes
 from urbanzones.views.clusters import cluster_cards
-from urbanzones.views.text import plain
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True

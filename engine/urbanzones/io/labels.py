@@ -67,11 +67,13 @@ def read_labels(source: Source, crs: CRS | None, options: ReadOptions = DEFAULTS
         A table of `zone_id` (as text) and `label`, or polygons with a `label` and no overlaps.
         `notes_of` names the column that was used, and counts the rows that were left out.
         `attrs["datum"]` is the datum that polygons stated and were converted from, or None.
+        `attrs["edits_only"]` says that these are the user's changes to exported zones.
     """
     name = describe(source, "labels")
     tables = read_parts(source, options, role="labels", fits=partial(_can_hold_labels, options=options))
     notes = list(notes_of(*tables))
     with reading(name):
+        edits_only = all(EXPORTED in table for table in tables) and options.column("label") is None
         tables = [_with_labels(regular(table), options, notes) for table in tables]
         if len({isinstance(table, gpd.GeoDataFrame) for table in tables}) > 1:
             raise InputError(
@@ -84,7 +86,7 @@ def read_labels(source: Source, crs: CRS | None, options: ReadOptions = DEFAULTS
             labels = _labelled_polygons(table, crs or metric_crs(table), dropped)
         else:
             labels = _labelled_zones(table, dropped)
-    labels.attrs = {"datum": table.attrs.get("datum")}
+    labels.attrs = {"datum": table.attrs.get("datum"), "edits_only": edits_only}
     add_notes(labels, [*notes, *rows_left_out(name, len(table), dropped)])
     return labels
 

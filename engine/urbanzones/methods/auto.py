@@ -29,10 +29,7 @@ def weigh(study: MethodInputs, pois: gpd.GeoDataFrame, zone_of: np.ndarray, **op
 
 
 def learner_options(study: MethodInputs) -> dict[str, Any]:
-    return {
-        "whole_scheme": study.train_on == "reference" or study.label_layer is not None,
-        "seed": study.seed,
-    }
+    return {"whole_scheme": study.labels_are_a_set, "seed": study.seed}
 
 
 @cached(keep=2)

@@ -28,7 +28,7 @@ class MethodInputs(Protocol):
     cooccurrence: pd.DataFrame
     zone_activity: dict[str, np.ndarray]
     prior_table: pd.DataFrame | None
-    label_layer: pd.DataFrame | None
+    labels_are_a_set: bool
 
     method: str
     seed: int
@@ -39,7 +39,6 @@ class MethodInputs(Protocol):
     dimensions: int
     x_max: float
     window: int
-    train_on: str
     balanced: bool
     threshold_candidates: list
 

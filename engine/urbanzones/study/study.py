@@ -107,6 +107,7 @@ class Study(Settings):
     reference_labels = _part(truth.reference_labels)
     reference_is_given = _part(truth.reference_is_given)
     training_labels = _part(truth.training_labels)
+    labels_are_a_set = _part(truth.labels_are_a_set)
     trained = _part(truth.trained)
     scoring_labels = _part(truth.scoring_labels)
     label_units = _part(truth.label_units)
@@ -266,7 +267,7 @@ class Study(Settings):
         """What the map shows: the `result` without the columns that wait for cross-validation."""
         function = self.named_functions
         origin = pd.Series(np.where(function == self.functions, "model", "cluster name"))
-        for name, labels in {"label": self.training_labels, "correction": self.corrections}.items():
+        for name, labels in {"label": truth.shown_labels(self), "correction": self.corrections}.items():
             function, origin = function.mask(labels.notna(), labels), origin.mask(labels.notna(), name)
         shares = self.prediction.shares
         classes = FUNCTIONS if set(shares) <= set(FUNCTIONS) else ordered(shares)

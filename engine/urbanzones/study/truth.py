@@ -47,20 +47,34 @@ def reference_is_given(study: Settings) -> bool:
     return study.reference is not None
 
 
+def labels_are_a_set(study: Settings) -> bool:
+    """Whether the labels to train on came as a finished set, and not as corrections to a map."""
+    if study.train_on == "reference":
+        return True
+    given = inputs.layer(study, "labels")
+    return label_layer(study) is not None and not (given and given.value.attrs.get("edits_only"))
+
+
 @cached
 def training_labels(study: Settings) -> pd.Series:
     """The label that each zone trains with, or missing.
 
-    Examples count too. But a handful of them alone does not turn a method that clusters into a classifier.
+    Examples count too. But a handful of corrections does not turn a method that clusters into a classifier.
     """
     labels = reference_labels(study) if study.train_on == "reference" else given_labels(study)
-    if study.train_on == "nothing":
+    in_a_set = labels_are_a_set(study) and labels.notna().any()
+    labels = marks.examples(study).fillna(labels)
+    enough = labels.count() >= FEWEST_TO_SPLIT and labels.nunique() > 1
+    if study.train_on == "nothing" or not (in_a_set or enough or get_method(study.method).untrained):
         return labels.mask(labels.notna())
-    examples = marks.examples(study)
-    enough = examples.count() >= FEWEST_TO_SPLIT and examples.nunique() > 1
-    if enough or labels.notna().any() or get_method(study.method).untrained:
-        labels = examples.fillna(labels)
     return labels.where(zones.identified(study) & (labels != UNIDENTIFIED))
+
+
+def shown_labels(study: Settings) -> pd.Series:
+    """The labels that replace the model's answer on the map. Edited zones show even if they do not train."""
+    if study.train_on == "labels" and not labels_are_a_set(study):
+        return training_labels(study).fillna(given_labels(study))
+    return training_labels(study)
 
 
 def trained(study: Settings) -> bool:

@@ -26,8 +26,8 @@ def credit(study: Study) -> Message:
     if study.city.simulated:
         return Message("Simulated data: not a real place.")
     owner, source = clipped(study.credit, 200), study.city.credit
-    given = {name: getattr(study, role) for role, name in LAYER_NAMES.items()}
-    own = tuple(name for name, layer in given.items() if layer is not None and not is_extract(layer))
+    files = study.layer_names
+    own = tuple(name for role, name in LAYER_NAMES.items() if role in files and not is_extract(files[role]))
     if source and own:
         return Message(
             "Data: {owner} ({own}); {source} (other layers).",

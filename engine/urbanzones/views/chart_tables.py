@@ -7,6 +7,7 @@ import pandas as pd
 
 from urbanzones.analysis.change import change
 from urbanzones.analysis.quality import quality
+from urbanzones.category_names import plain
 from urbanzones.evaluation.activity import curves
 from urbanzones.functions import PALETTE, UNIDENTIFIED
 from urbanzones.io.activity.days import ALL_DAYS
@@ -20,7 +21,6 @@ from urbanzones.views.clusters import cluster_cards, cluster_colours, cluster_na
 from urbanzones.views.colourings import share_names
 from urbanzones.views.colours import INK, OTHER, numbered
 from urbanzones.views.requirements import need_activity, need_evaluation
-from urbanzones.views.text import plain
 
 ACTIVITY_SCALES = {
     "density": Message("Activity per km²"),

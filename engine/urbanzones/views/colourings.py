@@ -9,6 +9,7 @@ import pandas as pd
 
 from urbanzones.analysis.change import change
 from urbanzones.analysis.quality import SEEDS, quality
+from urbanzones.category_names import plain
 from urbanzones.errors import MissingInputError
 from urbanzones.functions import UNIDENTIFIED, class_colours, shade
 from urbanzones.io.activity.days import ALL_DAYS
@@ -20,7 +21,6 @@ from urbanzones.views.colours import MUTED, NO_VALUE, Ramp, sampled
 from urbanzones.views.comparisons import method_functions
 from urbanzones.views.linked_zones import zones_by_pair
 from urbanzones.views.requirements import need_activity, need_evaluation
-from urbanzones.views.text import plain
 
 DAY_NAMES = {
     "workday": Message("a mean workday"),

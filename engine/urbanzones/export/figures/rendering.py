@@ -31,7 +31,7 @@ def render_figure(
     subject = data[-1].title if mapped else chart.title
     if name in ("map-function", "map-shaded"):
         subject = Message("Functional zones")
-    title = Message("{city}: {subject}", city=clipped(study.city.name, 40), subject=subject)
+    title = Message("{city}: {subject}", city=clipped(study.display_name, 40), subject=subject)
     scored = name in ("confusion", "class-scores", "map-error")
     footnote = captions.footnote(study, chart.made(study), scored=scored, mapped=mapped)
     return render(chart.draw, data, title, footnote, formats)
