@@ -52,12 +52,12 @@ def same(ours, theirs):
 class EditedStudy(RuleBasedStateMachine):
     """It keeps its own history of frames, parameters and edits, which undo and redo must follow."""
 
-    @initialize(method=st.sampled_from(["counts", "auto"]))
-    def start(self, method):
+    @initialize(method=st.sampled_from(["counts", "auto"]), zones=st.sampled_from([0, 1, None]))
+    def start(self, method, zones):
         self.folder = TemporaryDirectory()
         study = Study(method=method, n_clusters=3, cell_size=1500, split="random", iterations=5, dimensions=4)
-        study.pois = study.read_layer("pois", FRAMES["pois"][0])
-        self.open(study, {"pois": FRAMES["pois"][0]})
+        frames = {"pois": FRAMES["pois"][0]} | ({} if zones is None else {"zones": FRAMES["zones"][zones]})
+        self.open(study.variant(**{role: study.read_layer(role, frames[role]) for role in frames}), frames)
 
     def open(self, study, frames):
         self.store, self.past, self.future = Store(study), [], []
@@ -99,6 +99,15 @@ class EditedStudy(RuleBasedStateMachine):
         frame = None if number is None else FRAMES[role][number]
         layer = None if number is None else self.store.study.read_layer(role, frame)
         self.step(lambda: self.store.change(**{role: layer}), **{role: frame})
+
+    @precondition(lambda self: self.now[0].get("zones") is not None)
+    @rule()
+    def add_a_table_of_ids(self):
+        """Whatever follows, it must act as the polygons of the zones that it named."""
+        table = pd.DataFrame({"zone_id": range(9), "label": ["green"] * 3 + ["Port"] * 6})
+        ground = self.now[0]["zones"].merge(table).drop(columns="zone_id")
+        layer = self.store.study.read_layer("labels", table)
+        self.step(lambda: self.store.change(labels=layer), labels=ground)
 
     @precondition(lambda self: self.past)
     @rule()
