@@ -68,12 +68,18 @@ class EditedStudy(RuleBasedStateMachine):
         return frames, {name: getattr(study, name) for name in (*PARAMETERS, "edits")}
 
     def step(self, action, **frames):
+        """Make an edit, undo it and redo it."""
         steps, version = len(self.store.done), self.store.version
+        before = self.store.study.mapped
         action()
         assert self.store.notice == ""
         if self.store.version > version:
             self.past += [self.now] * (len(self.store.done) - steps)  # A drag is one step.
             self.now, self.future = self.state(self.now[0] | frames), []
+        if len(self.store.done) > steps:
+            self.undo()
+            pd.testing.assert_frame_equal(self.store.study.mapped, before)
+            self.redo()
 
     @rule(number=st.integers(0, 2), label=LABELS)
     def name(self, number, label):
