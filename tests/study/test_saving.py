@@ -125,3 +125,22 @@ def test_a_file_of_the_first_version_opens_whole():
         ("correction", "green"),
     ]
     assert study.result["function"][0] == "green"
+
+
+def test_a_cluster_that_was_named_under_version_1_keeps_its_zones_until_k_changes(tmp_path):
+    study = Study(Path(__file__).with_name("version-1.uzs"))
+    named = study.zone_layer.geometry.to_wkb().isin(study.edits.marks[0].ground.to_wkb())
+    for opened in study, Study(study.variant(title="Renamed").save(tmp_path / "again")):
+        assert ((opened.mapped["cluster_name"] == "Town centre") == named).all()
+        assert len(opened.cluster_table) == study.n_clusters
+    fresh = Study(
+        study.whole_city,
+        n_clusters=9,
+        method=study.method,
+        iterations=study.iterations,
+        n_topics=study.n_topics,
+    )
+    assert (
+        study.variant(n_clusters=9).clusters.tolist()
+        == fresh.variant(zones=study.zone_layer).clusters.tolist()
+    )

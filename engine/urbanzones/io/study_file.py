@@ -53,6 +53,8 @@ class SavedStudy:
     zone_layer: gpd.GeoDataFrame
     """The zones as they were cut."""
     zoning_notes: tuple[Text, ...]
+    named_clusters: list[list[int]]
+    """The zone rows of each cluster that was named under version 1, whose K-means found other clusters."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,7 @@ def write_study(
     datum: str | None,
     parameters: Mapping[str, Any],
     edits: Edits,
+    named_clusters: list[list[int]],
     revision: str,
 ) -> None:
     """Replace the file in one step: a crash or a full disk leaves the earlier one whole."""
@@ -109,6 +112,7 @@ def write_study(
         "parameters": parameters,
         "colours": edits.colours,
         "marks": [{"kind": mark.kind, "label": mark.label} for mark in edits.marks],
+        "named_clusters": named_clusters,
     }
     data = {"layers": layers.data, "city": city.data, "zoning": zoning.data}
     members = {MANIFEST: _json(manifest), "data.json": _json(data)}
@@ -155,7 +159,24 @@ def read_study(path: Path) -> SavedStudy:
     """Read a whole study file of any version. The file is left as it is."""
     with _opened(path) as (manifest, archive):
         layers, city, zoning = (_data_of_version_1 if manifest["version"] == 1 else _data)(archive, path.name)
-        return SavedStudy(path, *_work(manifest, archive), manifest.get("datum"), layers, city, *zoning)
+        parameters, edits, revision = _work(manifest, archive)
+        named = _named_clusters(edits, zoning[0]) if manifest["version"] == 1 else manifest["named_clusters"]
+        return SavedStudy(
+            path, parameters, edits, revision, manifest.get("datum"), layers, city, *zoning, named
+        )
+
+
+def _named_clusters(edits: Edits, zones: gpd.GeoDataFrame) -> list[list[int]]:
+    """Find the names that were given on these zones, and that no later name has touched."""
+    row_of = {shape: row for row, shape in enumerate(zones.geometry.to_wkb())}
+    clusters: list[list[int]] = []
+    touched: set[int] = set()
+    for mark in reversed([mark for mark in edits.marks if mark.kind == "name"]):
+        rows = [row_of.get(shape, -1) for shape in mark.ground.to_crs(zones.crs).to_wkb()]
+        if mark.label and -1 not in rows and touched.isdisjoint(rows):
+            clusters.append(rows)
+        touched.update(rows)
+    return clusters
 
 
 def _data(archive: zipfile.ZipFile, file: str) -> tuple[dict[str, ReadLayer], City, Zoning]:

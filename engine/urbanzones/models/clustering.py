@@ -55,8 +55,15 @@ def cluster(features: np.ndarray, k: int, *, seed: int, starts: int = STARTS) ->
     found, distinct = pd.factorize(keys[order])
     if k < len(distinct):
         found = KMeans(k, n_init=starts, tol=0, random_state=seed).fit_predict(rows[order])
-    _, first_row, found, sizes = np.unique(found, return_index=True, return_inverse=True, return_counts=True)
-    return np.argsort(np.lexsort((first_row, -sizes)))[found][np.argsort(order)]
+    return by_size(found)[np.argsort(order)]
+
+
+def by_size(clusters: np.ndarray) -> np.ndarray:
+    """Number clusters from 0 by falling size. Of two with one size, the one that occurs first comes first."""
+    _, first_row, found, sizes = np.unique(
+        clusters, return_index=True, return_inverse=True, return_counts=True
+    )
+    return np.argsort(np.lexsort((first_row, -sizes)))[found]
 
 
 def _one_hot(clusters: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from urbanzones.io.formats.notes import to_json
 from urbanzones.io.loading import CITY_LAYERS
 from urbanzones.io.packing import Content, Packed
 from urbanzones.io.study_file import SUFFIX, pack_layers, read_revision, write_study
-from urbanzones.settings import LAYERS, PARAMETERS
+from urbanzones.settings import LAYERS, METHOD_PARAMETERS, PARAMETERS, ZONING
 from urbanzones.study import ids, inputs, truth, zones
 from urbanzones.study.tracking import Settings
 
@@ -33,6 +33,22 @@ def whole_city(study: Settings) -> City:
         reference=truth.reference_layer(study),
         activity=ids.activity_layer(study),
     )
+
+
+def named_clusters(study: Settings) -> list[list[int]]:
+    """The zone rows of the study file's named clusters. They hold until the clusters have cause to change."""
+    saved = study.saved
+    if not (saved and saved.named_clusters and inputs.is_as_saved(study, "activity", "prior")):
+        return []
+    deciding = saved.parameters.keys() & {
+        "method",
+        "n_clusters",
+        "seed",
+        "min_pois",
+        *ZONING,
+        *METHOD_PARAMETERS,
+    }
+    return saved.named_clusters if all(saved.parameters[n] == getattr(study, n) for n in deciding) else []
 
 
 def _data(study: Settings) -> dict[str, Packed]:
@@ -77,6 +93,7 @@ def save(study: Settings, path: Path, revision: str | None = None) -> Path:
         datum=study.datum,
         parameters={name: getattr(study, name) for name in PARAMETERS},
         edits=study.edits,
+        named_clusters=named_clusters(study),
         revision=revision or uuid4().hex,
     )
     return path

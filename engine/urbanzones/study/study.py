@@ -18,7 +18,15 @@ from urbanzones.messages import Message, Text, counted, sentences
 from urbanzones.methods import auto, get_method, road_glove, spatial_lda
 from urbanzones.methods.base import Method
 from urbanzones.methods.naming import chances, suggested_names
-from urbanzones.models.clustering import SEED_POWER, SHARE_POWER, cluster, k_curves, membership, suggest_k
+from urbanzones.models.clustering import (
+    SEED_POWER,
+    SHARE_POWER,
+    by_size,
+    cluster,
+    k_curves,
+    membership,
+    suggest_k,
+)
 from urbanzones.models.embeddings.vectors import project
 from urbanzones.models.prediction import Classifier, Prediction, mix_index
 from urbanzones.models.topics.topics import Topics
@@ -167,11 +175,14 @@ class Study(Settings):
     @cached(keep=64)
     def clusters(self) -> np.ndarray:
         """Each zone's cluster, or -1 where it is unidentified."""
-        numbers = np.full(self.n_zones, -1)
-        numbers[self.identified] = cluster(
-            self.features[self.identified], self.n_clusters, seed=self.seed, starts=self.recipe.starts
-        )
-        return numbers
+        numbers, kept = np.full(self.n_zones, -1), saving.named_clusters(self)[: self.n_clusters]
+        for number, rows in enumerate(kept):
+            numbers[rows] = number
+        free, k = self.identified & (numbers < 0), max(self.n_clusters - len(kept), 1)
+        numbers[free] = len(kept) + cluster(self.features[free], k, seed=self.seed, starts=self.recipe.starts)
+        if kept:
+            numbers[self.identified] = by_size(numbers[self.identified])
+        return np.where(self.identified, numbers, -1)
 
     @property
     def cluster_of_poi(self) -> np.ndarray:
