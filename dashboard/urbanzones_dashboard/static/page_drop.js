@@ -46,6 +46,7 @@ export function render({ model, el }) {
   listen("FilePond:init", (event) => {
     pond = FilePond.find(event.composedPath()[0])
     keepNamesApart(pond)
+    pond.maxParallelUploads = 1000 // FilePond shows each upload for about a second, and a geodatabase has dozens.
     const { PROCESSING_COMPLETE } = FilePond.FileStatus
     const report = () => (model.uploading = pond.getFiles().some(({ status }) => status !== PROCESSING_COMPLETE))
     for (const type of ["updatefiles", "processfile"]) pond.on(type, report)
