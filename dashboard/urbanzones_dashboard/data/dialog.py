@@ -60,7 +60,7 @@ class DataDialog(Dialog):
         right = pn.Column(*parts, sizing_mode="stretch_both", styles={"min-width": "0"}, margin=(0, 0, 0, 18))
         self.store.param.watch(self._draw, "progressed")
         self.store.param.watch(self._try, "version")
-        self._drop.param.watch(self._draw, "uploading")
+        self._drop.param.watch(partial(self._try, delay=UPLOAD_DELAY), "uploading")
         body = pn.Row(self._left, right, height=620, styles={"max-height": "calc(100vh - 200px)"}, **WIDE)
         return pn.Column(self._heading, body, **WIDE)
 
@@ -93,14 +93,16 @@ class DataDialog(Dialog):
         self._try(delay=UPLOAD_DELAY)
 
     def _try(self, *events: object, delay: float = 0) -> None:
-        """Read the files as the form describes them, on a thread."""
+        """Read the files as the form describes them, on a thread, once all of them have arrived."""
         if not self._is_open:
             return
         names, present = list(self._dropper.value), self.store.study.variant()
         read = partial(self._uploads.attempt, names, self._form.request, present)
         self._trial = Trial(self._trial.roles, self._trial.is_new)
         self._runner.cancel()
-        self._runner.run(read, self._show, self._fail, delay=delay)
+        if not self._drop.uploading:
+            self._runner.run(read, self._show, self._fail, delay=delay)
+        self._draw()
 
     def _fail(self, error: BaseException) -> None:
         self._show(Trial(self._trial.roles, self._trial.is_new, problem=message(error)))
@@ -119,7 +121,7 @@ class DataDialog(Dialog):
     def _draw(self, *events: object) -> None:
         if self._is_open:
             self._outcome.show(trial=self._trial, runner=self._runner, uploading=self._drop.uploading)
-            self._button.disabled = self._trial.study is None or self._drop.uploading
+            self._button.disabled = self._trial.study is None
 
     def _apply(self, event: object) -> None:
         trial, title = self._trial, self._form.title.strip()
