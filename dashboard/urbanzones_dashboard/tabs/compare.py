@@ -76,8 +76,7 @@ class TwoMaps(Tab):
             zone_map.on_pick = self.select
             legend.height = 38  # Its room is reserved, so that a map is fitted to its final frame.
         left, right = (column(*parts, padded=False) for parts in zip(self._maps, self._legends, strict=True))
-        maps = self.when_drawn(row(left, pn.Spacer(width=6), right))
-        return column(_toolbar(self._differ, *self._menus.values()), maps)
+        return column(_toolbar(self._differ, *self._menus.values()), row(left, pn.Spacer(width=6), right))
 
     def prepare(self, snapshot: Snapshot) -> dict[str, Any]:
         study, options = snapshot.study, snapshot.options

@@ -27,9 +27,10 @@ class Tab(View):
     """A view that fills the drawer below the map."""
 
     styles: ClassVar = View.styles | _FLEXIBLE | {"height": "100%"}
+    _waiting: pn.layout.Panel | None = None
 
     def when_drawn(self, charts: pn.layout.Panel) -> pn.Column:
-        """A place that gets the tab's charts and tables once they have data. Each `build` makes one.
+        """A place that gets the tab's charts and tables once they have data.
 
         Bokeh lays out the whole page for each addition, so they are added together.
         """
@@ -38,9 +39,10 @@ class Tab(View):
 
     def reveal(self) -> None:
         """Put the charts in their place, unless they are there."""
+        charts, self._waiting = self._waiting, None
         try:
-            if not self._place.objects:
-                self._place.append(self._waiting)
+            if charts is not None:
+                self._place.append(charts)
         except Exception as error:
             log.exception("A chart could not be rendered")
             self._fail(error)
@@ -48,7 +50,7 @@ class Tab(View):
     def _show(self, snapshot: Snapshot, prepared: Any) -> None:
         # While the document is frozen, Bokeh lists the page's models once, and not after each chart.
         document = self.store.loop.document
-        with document.models.freeze() if document and self._place.objects else nullcontext():
+        with document.models.freeze() if document and self._waiting is None else nullcontext():
             super()._show(snapshot, prepared)
         self.reveal()
 
