@@ -44,7 +44,13 @@ class Matrix(Chart):
         squares.opts(cmap=palette.tolist(), clim=(-0.5, len(palette) - 0.5), optimize_gridded=False)
         squares.opts(line_color="white", line_width=1, hooks=[_attach_script], **HOVER)
         font = "10px" if small else "11px" if height > 6 else "12px"
-        numbers = hv.Labels(cells, ["x", "y"], ["text", "ink"]).opts(text_color="ink", text_font_size=font)
+        # Each ink has a layer, because BokehJS fails on a column of text colours when the table shrinks.
+        dark, light = (
+            hv.Labels(cells.assign(alpha=1.0 * shown), ["x", "y"], ["text", "alpha"]).opts(
+                text_color=ink, text_alpha="alpha", text_font_size=font, **LAYER
+            )
+            for ink, shown in ((INK, cells["ink"] == INK), ("white", cells["ink"] != INK))
+        )
         top, bottom = (0, height - 1) if row is None else (row, row)
         box = [] if column is None else [(column - 0.5, top - 0.5, column + 0.5, bottom + 0.5)]
         outline = hv.Rectangles(box).opts(fill_alpha=0, line_color=INK, line_width=2, **LAYER)
@@ -59,7 +65,7 @@ class Matrix(Chart):
             "xaxis.major_label_orientation": 0.8 * slanted,
         }
         self._send(
-            squares * numbers.opts(**LAYER) * outline, models, padding=0,
+            squares * dark * light * outline, models, padding=0,
             xlim=(-0.53, width - 0.47), ylim=(-0.53, height - 0.47), invert_yaxis=True, xaxis="top",
             xticks=named_ticks(headings), yticks=named_ticks(clipped(name, 22) for name in rows),
         )  # fmt: skip
