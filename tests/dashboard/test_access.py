@@ -16,8 +16,15 @@ from playwright.sync_api import expect
 from tests.dashboard.driving import App, Server
 from urbanzones import Study
 from urbanzones_dashboard.app.access import allow_origins, is_local
+from urbanzones_dashboard.app.server import LOGIN_PAGE
 
 APP = Path(__file__).parents[2] / "dashboard" / "app.py"
+
+
+def log_in(app, password):
+    app.page.get_by_label("Your name").fill("Li")
+    app.page.get_by_label("Password").fill(password)
+    app.click("Log in")
 
 
 def page_text(port, host):
@@ -72,6 +79,16 @@ def test_panel_serve_does_not_share_without_a_password(town_file):
         assert "--basic-auth" in page_text(port, "localhost")
 
 
+def test_panel_serve_shares_behind_its_password(town_file, town_study, browser):
+    login = "--basic-auth", "a phrase", "--cookie-secret", "a secret", "--basic-login-template", LOGIN_PAGE
+    with panel_serve(*login, "--args", town_file, "--share", "localhost") as port:
+        app = App(browser, f"http://localhost:{port}/app")
+        log_in(app, "a phrase")
+        assert len(app.settle().zone_colours()) == town_study.n_zones
+        app.page.context.close()
+    assert app.errors + app.outside == []
+
+
 def test_origins_from_the_environment_stay_allowed(monkeypatch):
     monkeypatch.setenv("BOKEH_ALLOW_WS_ORIGIN", "maps.example:8443")
     try:
@@ -89,9 +106,7 @@ def test_sharing_needs_a_password_and_hides_other_studies(browser, town_file, tm
         app = App(browser, server.url)
         for attempt, answer in (("a guess", "password is wrong"), (password, "not on this server")):
             app.page.goto(f"{server.url}/?study=private")
-            app.page.get_by_label("Your name").fill("Li")
-            app.page.get_by_label("Password").fill(attempt)
-            app.click("Log in")
+            log_in(app, attempt)
             expect(app.page.get_by_text(answer)).to_be_visible()
         app.settle().click("Studies")
         expect(app.page.get_by_label("Saved studies").locator("option")).to_have_text(

@@ -6,6 +6,7 @@ import shutil
 from playwright.sync_api import expect
 
 from tests.dashboard.driving import Server
+from tests.dashboard.test_data_panel import drop
 from urbanzones import Study
 from urbanzones.io.study_file import read_summary
 
@@ -76,3 +77,19 @@ def test_an_unsaved_change_outlasts_a_switch_of_study(visit, town_file, tmp_path
         assert Study(mine).n_clusters == 3
         assert "Traceback" not in server.log
         app.page.goto("about:blank")
+
+
+def test_an_added_layer_stays_in_the_served_file(visit, town_study, town_file, tmp_path):
+    labels = town_study.zone_layer[["zone_id"]][:40].assign(label=["harbour", "campus"] * 20)
+    labels.to_csv(table := tmp_path / "labels.csv", index=False)
+    with Server(mine := shutil.copy(town_file, tmp_path), home=tmp_path) as server:
+        app = visit(server.url)
+        drop(app, table)
+        with app.changing():
+            app.click("Add to this study")
+        shown = [value.split(", cluster")[0] for value in app.reload().zone_values()]
+        assert shown == town_study.variant(labels=labels).mapped["function"].tolist()
+        assert "harbour" in shown
+        app.page.goto("about:blank")
+    assert Study(mine).given_labels[:40].tolist() == labels["label"].tolist()
+    assert not list((tmp_path / "studies").glob("*.uzs"))
