@@ -34,7 +34,7 @@ def test_each_kind_of_download_holds_the_users_work(app, town_study, tmp_path):
         gpd.read_parquet(get("layer", "GeoParquet")),
         Study(get("study", "Study file")).result,
     ):
-        assert table["function"].str.endswith(NAME).tolist() == named
+        assert table["cluster_name"].str.endswith(NAME, na=False).tolist() == named
     assert NAME in get("table", "LaTeX", "Clusters").read_text(encoding="utf-8")
     assert NAME in get("report", "Report").read_text(encoding="utf-8")
 
