@@ -4,7 +4,7 @@ import codecs
 from dataclasses import dataclass
 
 from urbanzones.errors import InputError
-from urbanzones.messages import Column, Setting
+from urbanzones.messages import Setting
 
 DATUMS = {"wgs84": "WGS84", "gcj02": "GCJ-02", "bd09": "BD-09"}
 ROLES = (
@@ -29,7 +29,7 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.datum is not None and self.datum not in DATUMS:
             raise InputError(
-                "{datum} must be one of {datums}, got '{got}'.",
+                "There is no datum '{got}'. Choose {datums: or } with {datum}.",
                 datum=Setting("datum"),
                 datums=tuple(DATUMS),
                 got=self.datum,
@@ -37,13 +37,15 @@ class ReadOptions:
         for role, _ in self.columns:
             if role not in ROLES:
                 raise InputError(
-                    "{given} names no role. The roles are: {roles}.", given=Column(role, "..."), roles=ROLES
+                    "The column role '{role}' is not known. The roles are: {roles}.", role=role, roles=ROLES
                 )
         try:
             codecs.lookup(self.encoding or "utf-8")
         except LookupError as error:
             raise InputError(
-                "{given} is not known. Give one like gbk.", given=Setting("encoding", self.encoding)
+                "There is no encoding '{got}'. Give one like gbk with {encoding}.",
+                got=self.encoding,
+                encoding=Setting("encoding"),
             ) from error
 
     def column(self, role: str) -> str | None:

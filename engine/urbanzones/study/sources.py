@@ -29,7 +29,8 @@ def resolve(source: str | Path) -> City | Path:
     else:
         hint = Message("The samples are {names}.", names=("simulated", *SAMPLES))
     raise InputError(
-        "{source} is neither a file nor a sample. {hint}\nGive POIs with {pois}, or a city with {place}.",
+        "{source} is neither a file nor a sample. {hint}\n"
+        "For your own POIs use {pois}, and to download a city use {place}.",
         source=str(source),
         hint=hint,
         pois=Setting("pois"),

@@ -338,7 +338,7 @@ def test_a_geopackage_cannot_read_another_file(tmp_path, layer):
 
 
 def test_a_misspelt_role_is_refused():
-    with pytest.raises(InputError, match=r"catgory.*names no role"):
+    with pytest.raises(InputError, match=r"role 'catgory' is not known"):
         ReadOptions(columns=(("catgory", "type"),))
 
 

@@ -77,7 +77,7 @@ def choose_datum(
 def _unclear(name: Text, why: Message) -> InputError:
     return InputError(
         "{file}: the datum is unclear ({why}), and a wrong one moves POIs by hundreds of metres. "
-        "Give {datum} gcj02 (AMap, Tencent), bd09 (Baidu) or wgs84.",
+        "Choose it with {datum}: gcj02 (AMap, Tencent), bd09 (Baidu) or wgs84.",
         file=name,
         why=why,
         datum=Setting("datum"),
