@@ -126,6 +126,9 @@ def test_a_curve_sets_k_and_a_column_selects_its_cluster(app, town_study):
     curves = town_study.k_curves.set_index("k")
     wait_for(app, f"{layer('silhouette', 'Scatter', 'y')}.slice(0, -1)", curves["silhouette"])
 
+    wait_for_chart(app, "indicators")
+    app.set("Clusters (K)", 9)
+    wait_until(app, f"{ticks('indicators', 'above')}.length == 9")
     wait_for_chart(app, "sse")
     with app.changing():
         app.page.mouse.click(*app.pixel(4.2, curves["sse"][4], "sse"))
