@@ -132,7 +132,7 @@ def notes(study: Settings) -> Iterator[Message]:
         if are_generated(named["zone_id"]).all() and not are_generated(table["zone_id"]).all():
             yield Message(
                 "The ids in {layer} are bare numbers, so they count the present zones from north to south. "
-                "If they are from another run, give that run's zones.gpkg with {zones}.",
+                "If they are from another run, use {zones} to give that run's zones.gpkg.",
                 severity="warning",
                 layer=name,
                 zones=Setting("zones"),
@@ -140,7 +140,7 @@ def notes(study: Settings) -> Iterator[Message]:
         if unknown := unknown_zones(table, named):
             yield Message(
                 "Rows of {layer} left out for naming no zone: {count:,} of {total:,}, such as {example}. "
-                "Where parcels were cut differently, give the earlier zones.gpkg with {zones}.",
+                "Where parcels were cut differently, use {zones} to give the earlier zones.gpkg.",
                 total=len(table),
                 zones=Setting("zones"),
                 layer=name,
