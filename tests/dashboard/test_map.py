@@ -9,10 +9,10 @@ from bokeh.document import Document
 from playwright.sync_api import expect
 from pyproj import Geod, Transformer
 
+from urbanzones.category_names import plain
 from urbanzones.space.cooccurrence import neighbours
 from urbanzones.views.choices import Choices
 from urbanzones.views.colourings import COLOURINGS, colour_zones
-from urbanzones.views.text import plain
 from urbanzones_dashboard import MapView
 from urbanzones_dashboard.map.outlines import outlines, poi_positions
 from urbanzones_dashboard.map.zone_map import ZoneMap

@@ -92,12 +92,18 @@ class Library:
         try:
             if study_id:
                 return self.by_id(study_id)
-            if newest and self.private and served.source is None and not (served.given or is_copy(newest)):
+            if (
+                newest
+                and self.private
+                and served.source is None
+                and served.saved is None
+                and not (served.given or is_copy(newest))
+            ):
                 return replace(self.by_id(newest.stem), notice=_resumed_notice(newest))
         except InputError as error:
             return replace(self._open_served(), notice=on_page(error.message))
         opened = self._open_served()
-        no_data = served.source is None and served.given.isdisjoint(INPUTS)
+        no_data = served.source is None and served.saved is None and served.given.isdisjoint(INPUTS)
         is_other = newest and opened.file and newest != opened.file.path and not is_copy(newest)
         return (
             replace(opened, offer=newest) if newest and is_other and (no_data or _is_new(newest)) else opened

@@ -8,7 +8,8 @@ const REST_MS = 100 // The map is at rest after this long without a move. Chosen
 
 export default ({ plot, camera, scale_bar, legend }, cause, _data, { index }) => {
   const { x_range: x, y_range: y, properties } = plot
-  if (cause.event_name === "rangesupdate") return clearTimeout(plot.view?.timer)
+  // The state of the camera is kept on the x range, which linked maps share.
+  if (cause.event_name === "rangesupdate") return clearTimeout(x.view?.timer)
   if (properties.inner_width.is_unset || properties.inner_height.is_unset) return
   const { inner_width: width, inner_height: height } = plot
   const { home, target } = camera.data
@@ -29,15 +30,15 @@ export default ({ plot, camera, scale_bar, legend }, cause, _data, { index }) =>
     const [left, top] = !legend ? [0, 0] : scaleFor(beside) < 1.2 * scaleFor(below) ? beside : below
     const scale = scaleFor([left, top])
     look((west + east - left * scale) / 2, (south + north + top * scale) / 2, scale)
-    plot.view = { ...plot.view, box, width, start: x.start }
+    x.view = { ...x.view, box, width, start: x.start }
   }
 
   if (cause.event_name === "reset") fit(home)
-  else if (cause === camera || !plot.view) fit(target)
-  else if (cause === plot && plot.view.start === x.start) fit(plot.view.box)
+  else if (cause === camera || !x.view) fit(target)
+  else if (cause === plot && x.view.start === x.start) fit(x.view.box)
   else if (cause === plot) {
-    const scale = (x.end - x.start) / plot.view.width
-    plot.view.width = width
+    const scale = (x.end - x.start) / x.view.width
+    x.view.width = width
     look((x.start + x.end) / 2, (y.start + y.end) / 2, scale)
   }
 
@@ -45,6 +46,6 @@ export default ({ plot, camera, scale_bar, legend }, cause, _data, { index }) =>
   scale_bar.visible = true
   scale_bar.range.end = (x.end - x.start) / Math.cosh((y.start + y.end) / 2 / EARTH_RADIUS)
   // Bokeh reports only the moves that its own tools make, and HoloViews' RangeXY stream needs them all.
-  clearTimeout(plot.view.timer)
-  plot.view.timer = setTimeout(() => index.find_one(plot)?.trigger_ranges_update_event(), REST_MS)
+  clearTimeout(x.view.timer)
+  x.view.timer = setTimeout(() => index.find_one(plot)?.trigger_ranges_update_event(), REST_MS)
 }

@@ -7,8 +7,9 @@ import pandas as pd
 import panel as pn
 import param
 
+from urbanzones.category_names import plain
 from urbanzones.views import captions, chart_tables, linked_zones
-from urbanzones.views.text import clipped, plain
+from urbanzones.views.text import clipped
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.tabs.charts.scatter import Scatter
 from urbanzones_dashboard.tabs.parts import (

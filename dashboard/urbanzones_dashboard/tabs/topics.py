@@ -5,10 +5,11 @@ from typing import Any
 import panel as pn
 import param
 
+from urbanzones.category_names import plain
 from urbanzones.models.topics.topics import Topics
 from urbanzones.views import captions, chart_tables
 from urbanzones.views.colours import ACCENT
-from urbanzones.views.text import clipped, plain
+from urbanzones.views.text import clipped
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.tabs.charts.bars import Bars
 from urbanzones_dashboard.tabs.charts.curves import Curves

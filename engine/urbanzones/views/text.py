@@ -6,10 +6,6 @@ import textwrap
 
 from rich.cells import cell_len, set_cell_size
 
-from urbanzones.category_names import plain
-
-__all__ = ["clipped", "plain", "wrapped"]
-
 
 def clipped(text: object, width: int = 28) -> str:
     """The text on one line, without control characters, and cut off after `width`."""

@@ -13,6 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from rich.cells import cell_len
 
+from urbanzones.category_names import plain
 from urbanzones.messages import Message, sentences
 from urbanzones.views.chart_tables import (
     CLASS_METRIC_NAMES,
@@ -24,7 +25,7 @@ from urbanzones.views.chart_tables import (
 from urbanzones.views.colours import ACCENT, INK, MUTED, SECOND, ink_on, sampled
 from urbanzones.views.comparisons import TASK_TITLES, parameter_label
 from urbanzones.views.heat_maps import HeatMap
-from urbanzones.views.text import clipped, plain
+from urbanzones.views.text import clipped
 
 # How many topics, bars and legend entries fit on a page. The exported tables hold them all.
 MOST_TOPICS, MOST_BARS, MOST_KEYS = 20, 40, 20

@@ -6,10 +6,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from urbanzones.category_names import plain
 from urbanzones.export.figures.charts import side_legend
 from urbanzones.export.figures.fonts import add_fallback_fonts
 from urbanzones.views.chart_tables import legend_of, point_sizes
-from urbanzones.views.text import clipped, plain
+from urbanzones.views.text import clipped
 
 MOST_NAMES = 60
 
