@@ -141,9 +141,10 @@ class ZoneMap(param.Parameterized):
         _add_camera(figure, self._camera.source(), legend=self._with_legend)
         # HoloViews' streams wait before they report. A key could then overtake the click before it, and
         # label the zone that was selected earlier.
-        picked = weakly(self._picked)
-        for kind in (events.Tap, events.PanStart, events.SelectionGeometry):
-            figure.on_event(kind, lambda event: picked(event))
+        clicked, dragged, lassoed = map(weakly, (self._clicked, self._drag_started, self._lassoed))
+        figure.on_event(events.Tap, lambda event: clicked(event.x, event.y, event.modifiers["shift"]))
+        figure.on_event(events.PanStart, lambda event: dragged(event.modifiers["shift"]))
+        figure.on_event(events.SelectionGeometry, lambda event: event.final and lassoed(event.geometry))
         status, checked = self._tile_urls.source(), weakly(self._tiles_checked)
         status.on_change("tags", lambda attr, old, new: checked(new))
         check = models.CustomJS(args={"plot": figure, "status": status}, code=_TILE_CHECK)
@@ -168,23 +169,20 @@ class ZoneMap(param.Parameterized):
         self._failed_urls = set(failed_urls)
         self._show_legend()
 
-    def _picked(self, event: Any) -> None:
-        """Follow a click or a lasso. With Shift, a click adds or removes a zone, and a lasso adds zones."""
-        drawn, marked = self.zones.outlines, self.zones.marked
-        if drawn is None:
-            return
-        with pn.io.hold():
-            if isinstance(event, events.PanStart):  # The lasso's own event does not say which keys were held.
-                self._shift_dragged = event.modifiers["shift"]
-            elif isinstance(event, events.SelectionGeometry):
-                ring = np.column_stack([event.geometry["x"], event.geometry["y"]])
-                if event.final and len(ring) > 2:
-                    rows = drawn.inside(ring)
-                    self.on_pick(np.union1d(marked, rows) if self._shift_dragged else rows)
-            elif event.modifiers["shift"]:
-                self.on_pick(np.setxor1d(marked, drawn.at(event.x, event.y)))
-            elif not self.on_tap(event.x, event.y):
-                self.on_pick(drawn.at(event.x, event.y))
+    @pn.io.hold()
+    def _clicked(self, x: float, y: float, shift: bool) -> None:
+        if self.zones.outlines is not None and (shift or not self.on_tap(x, y)):
+            rows = self.zones.outlines.at(x, y)
+            self.on_pick(np.setxor1d(self.zones.marked, rows) if shift else rows)
+
+    def _drag_started(self, shift: bool) -> None:
+        self._shift_dragged = shift  # The lasso's own event does not say which keys were held.
+
+    @pn.io.hold()
+    def _lassoed(self, ring: dict[str, Any]) -> None:
+        if self.zones.outlines is not None and len(ring["x"]) > 2:
+            rows = self.zones.outlines.inside(np.column_stack([ring["x"], ring["y"]]))
+            self.on_pick(np.union1d(self.zones.marked, rows) if self._shift_dragged else rows)
 
     def _moved(self, x_range: tuple[float, float], y_range: tuple[float, float]) -> None:
         if self._size.width:
