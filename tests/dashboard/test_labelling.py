@@ -7,6 +7,7 @@ import shapely
 from playwright.sync_api import expect
 
 from tests.dashboard.driving import Server
+from tests.dashboard.map_driving import click_at, lasso
 from urbanzones import Study
 from urbanzones.functions import FUNCTIONS
 from urbanzones_dashboard.map.outlines import outlines
@@ -26,11 +27,6 @@ def labelled(app, label):
 def named(app, name):
     """Whether the map gives each zone this sub-type."""
     return np.array([f" · {name}, cluster" in value for value in app.zone_values()])
-
-
-def click_at(app, study, row):
-    """Click a zone, and do not wait for the page to answer."""
-    app.page.mouse.click(*app.pixel(*outlines(study).shapes[row].representative_point().coords[0]))
 
 
 def test_names_and_colours_can_be_undone_and_follow_a_new_k(app, town_study):
@@ -108,7 +104,7 @@ def test_a_zone_explains_itself_and_zones_can_be_relabelled(app, town_study, ser
 
     x, y = outlines(town_study).shapes.total_bounds.reshape(2, 2).mean(axis=0)
     ring = shapely.Point(x, y).buffer(700, quad_segs=4)
-    app.lasso(ring.exterior.coords)
+    lasso(app, ring)
     expect(panel.locator("h2")).to_contain_text("zones")
     app.set("Your own label", "old town")
     distances = outlines(town_study).shapes.representative_point().distance(shapely.Point(x, y))

@@ -9,6 +9,7 @@ from bokeh.document import Document
 from playwright.sync_api import expect
 from pyproj import Geod, Transformer
 
+from tests.dashboard.map_driving import lasso
 from urbanzones.category_names import plain
 from urbanzones.space.cooccurrence import neighbours
 from urbanzones.views.choices import Choices
@@ -148,10 +149,9 @@ def test_shift_adds_to_the_selection_also_on_a_poi_and_layers_keep_the_zoom(app,
     for point, selected in [(poi, [first, second]), (drawn.shapes[first].representative_point(), [second])]:
         app.page.mouse.click(*app.pixel(point.x, point.y))
         expect_selected(selected)
-    ring = drawn.shapes[third].representative_point().buffer(25, quad_segs=2).exterior.coords
-    app.lasso(ring)
-    expect_selected([second, third])
     app.page.keyboard.up("Shift")
+    lasso(app, drawn.shapes[third].representative_point().buffer(40, quad_segs=2), shift=True)
+    expect_selected([second, third])
     app.choose("POIs", "By topic")
     assert app.extent() == extent
 

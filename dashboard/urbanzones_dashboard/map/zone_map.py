@@ -141,7 +141,7 @@ class ZoneMap(param.Parameterized):
         _add_camera(figure, self._camera.source(), legend=self._with_legend)
         # HoloViews' streams wait before they report. A key could then overtake the click before it, and
         # label the zone that was selected earlier.
-        clicked, dragged, lassoed = map(weakly, (self._clicked, self._drag_started, self._lassoed))
+        clicked, dragged, lassoed = weakly(self._clicked), weakly(self._drag_started), weakly(self._lassoed)
         figure.on_event(events.Tap, lambda event: clicked(event.x, event.y, event.modifiers["shift"]))
         figure.on_event(events.PanStart, lambda event: dragged(event.modifiers["shift"]))
         figure.on_event(events.SelectionGeometry, lambda event: event.final and lassoed(event.geometry))

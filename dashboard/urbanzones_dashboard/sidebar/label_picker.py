@@ -12,6 +12,14 @@ from urbanzones_dashboard.shortcuts import Shortcuts
 from urbanzones_dashboard.widgets import WIDE, pass_on_at_once
 
 
+class LabelField(pn.widgets.TextInput):
+    """A field that reports its text once. Panel's own sets it again when Enter is released, so a field that
+    was emptied in between would give the same label to the next zone."""
+
+    def _process_event(self, event: object) -> None:
+        pass
+
+
 class LabelPicker(Viewer):
     """A button and a number key for each class, and a field for a new one, with an `extra` button beside it.
 
@@ -22,9 +30,7 @@ class LabelPicker(Viewer):
         super().__init__()
         self._pick = pick
         self._buttons = pn.widgets.CheckButtonGroup(css_classes=["labels"], **WIDE | {"margin": (0, 14)})
-        field = pn.widgets.TextInput(
-            label="Your own label", max_length=200, css_classes=["unlabelled"], **WIDE
-        )
+        field = LabelField(label="Your own label", max_length=200, css_classes=["unlabelled"], **WIDE)
         field.placeholder, extra.margin = field.label, (4, 14, 4, -9)
         for widget in (self._buttons, field):
             pass_on_at_once(widget)  # A label must not fall behind the click that selects the next zone.
