@@ -140,7 +140,7 @@ def test_shift_adds_to_the_selection_also_on_a_poi_and_layers_keep_the_zoom(app,
     middle = shapely.box(*app.extent()).centroid
     first, second, third = drawn.shapes[town_study.identified].distance(middle).nsmallest(3).index
     app.click_zone(town_study, first)
-    app.zoom(6)
+    app.zoom(4)
     app.page.wait_for_function("Bokeh.documents[0].get_model_by_name('poi-points').data.x.length")
     extent = app.extent()
     pois = shapely.points(positions[town_study.zone_of == second])
