@@ -218,7 +218,9 @@ def test_an_undone_answer_is_asked_again_and_a_new_class_moves_no_key(app, serve
         app.page.get_by_label("Selected zones").locator("h2"),
         app.page.locator(".labels button:visible"),
     )
+    first = heading.inner_text()  # This waits for the first zone to be offered.
     answer("wharf")
+    expect(heading).not_to_have_text(first)
     asked, dot = heading.inner_text(), "key => getComputedStyle(key, '::after').backgroundColor"
     colour = keys.nth(5).evaluate(dot)
     with app.changing():
