@@ -153,6 +153,8 @@ LAYERS = tuple(name for name in INPUTS if isinstance(Inputs.param[name], Layer))
 PARAMETERS = tuple(name for name in Parameters.param if name != "name")
 ZONING = ("zone_kind", "cell_size", "road_classes")
 """The parameters that decide the zones."""
+ABOUT_THE_DATA = ("credit", "holidays", "workdays")
+"""The parameters that state facts about the data. Going back to the defaults keeps them."""
 METHOD_PARAMETERS = (
     "n_topics", "distance_threshold", "linkage", "iterations", "network_distance", "dimensions", "x_max",
     "refits", "window", "balanced", "threshold_candidates",

@@ -183,15 +183,6 @@ class App:
             str(study.zone_layer["zone_id"][row])
         )
 
-    def lasso(self, ring):
-        self.page.locator(".bk-tool-icon-lasso-select").first.click()
-        first, *others = (self.pixel(*point) for point in ring)
-        self.page.mouse.move(*first)
-        self.page.mouse.down()
-        for point in others:
-            self.page.mouse.move(*point)
-        self.page.mouse.up()
-
     def open_study(self, position):
         """Open a study under Studies, where 1 is the newest. Position 0 starts afresh."""
         self.click("Studies")

@@ -35,9 +35,14 @@ class TileServer(BaseHTTPRequestHandler):
         pass
 
 
+class BusyServer(ThreadingHTTPServer):
+    request_queue_size = 128  # A map asks for dozens of tiles at once.
+
+
 @pytest.fixture
 def tile_server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), TileServer) as server:
+    """Ask for it before `app`, so that it outlives the page that is still loading its tiles."""
+    with BusyServer(("127.0.0.1", 0), TileServer) as server:
         server.requests, server.address = [], f"http://localhost:{server.server_port}/{{z}}/{{x}}/{{y}}?key="
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
@@ -53,7 +58,7 @@ def wait_for_tiles(app):
     )
 
 
-def test_tiles_are_drawn_and_credited_and_a_failure_is_explained(app, tile_server):
+def test_tiles_are_drawn_and_credited_and_a_failure_is_explained(tile_server, app):
     notice, credit = app.page.locator(".tile-notice"), app.page.locator(".credit")
     app.choose("Basemap", CUSTOM)
     expect(notice).to_contain_text("Type an http(s) address")
@@ -81,7 +86,7 @@ def test_tiles_are_drawn_and_credited_and_a_failure_is_explained(app, tile_serve
     app.errors[:] = [error for error in app.errors if "403" not in error]
 
 
-def test_a_key_is_not_saved_or_shown_to_other_visitors(app, server, visit, tile_server):
+def test_a_key_is_not_saved_or_shown_to_other_visitors(tile_server, app, server, visit):
     app.choose("Basemap", CUSTOM)
     app.enter("Tile address", tile_server.address + KEY)
     wait_for_tiles(app)

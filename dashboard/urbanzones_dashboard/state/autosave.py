@@ -11,15 +11,13 @@ import param
 
 from urbanzones import InputError, Study
 from urbanzones.edits import Edits
-from urbanzones.settings import PARAMETERS, Parameters
+from urbanzones.settings import ABOUT_THE_DATA, PARAMETERS, Parameters
 from urbanzones.study.saving import Autosave, ConflictError
 from urbanzones_dashboard.state.recent_studies import COPY, Library, OpenedStudy, is_copy
 from urbanzones_dashboard.state.runner import Runner, message
 
 PARAMETER_DELAY = 0.6
 """The seconds that a save waits for a slider to rest, chosen by judgement. Edits do not wait."""
-ABOUT_THE_DATA = ("credit", "holidays", "workdays")
-"""The parameters that state facts about the data, and so outlast a fresh start."""
 
 _server_library = lru_cache(maxsize=4)(Library)
 
