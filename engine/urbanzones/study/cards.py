@@ -13,6 +13,14 @@ def or_numbered(names: pd.Series) -> pd.Series:
     return names.astype("str").fillna("cluster " + names.index.to_series().astype("str"))
 
 
+def commonest_functions(functions: pd.Series, clusters: np.ndarray) -> tuple[pd.Series, np.ndarray]:
+    """Each cluster's commonest function, and the share of its zones that have it."""
+    codes, classes = pd.factorize(functions)
+    votes = np.zeros((clusters.max() + 1, len(classes)))
+    np.add.at(votes, (clusters[clusters >= 0], codes[clusters >= 0]), 1)
+    return pd.Series(classes[votes.argmax(axis=1)]), votes.max(axis=1) / votes.sum(axis=1)
+
+
 def make_cards(
     names: pd.DataFrame, clusters: np.ndarray, areas: np.ndarray, functions: pd.Series | None
 ) -> pd.DataFrame:
@@ -25,13 +33,10 @@ def make_cards(
         unknown = Message("These categories are not in the prior, so please name this cluster yourself.")
         leads = [unknown if missing else None for missing in suggested.isna()]
     else:
-        codes, classes = pd.factorize(functions)
-        votes = np.zeros((len(names), len(classes)))
-        np.add.at(votes, (clusters[clusters >= 0], codes[clusters >= 0]), 1)
-        suggested = pd.Series(classes[votes.argmax(axis=1)], names.index)
+        suggested, shares = commonest_functions(functions, clusters)
         leads = [
             Message("{share:.0%} of its zones are {function}.", share=share, function=function)
-            for share, function in zip(votes.max(axis=1) / votes.sum(axis=1), suggested, strict=True)
+            for share, function in zip(shares, suggested, strict=True)
         ]
     return names.assign(
         suggested=suggested,

@@ -203,6 +203,14 @@ class Study(Settings):
 
     @property
     @cached(keep=64)
+    def given_names(self) -> pd.Series:
+        """The user's name for each cluster, or missing. The map waits for these, and not for whole cards."""
+        if (cover := marks.name_cover(self)).columns.empty:
+            return pd.Series(index=range(self.clusters.max() + 1), dtype="str")
+        return carry_names(cover, self.clusters)["name"]
+
+    @property
+    @cached(keep=64)
     def cluster_cards(self) -> pd.DataFrame:
         """A row per cluster: the `suggested` function, its `evidence` as a message, the user's own `name`,
         whether to `review` that name, and the `label` that results."""
@@ -262,10 +270,9 @@ class Study(Settings):
         return named.astype("str").where(self.identified, UNIDENTIFIED)
 
     @property
-    @cached(keep=64)
     def cluster_names(self) -> pd.Series:
         """The user's name for each zone's cluster, or missing."""
-        return pd.Series(self.clusters).map(self.cluster_cards["name"]).astype("str")
+        return self.given_names.reindex(self.clusters).reset_index(drop=True)
 
     @property
     def named_functions(self) -> pd.Series:
@@ -327,12 +334,12 @@ class Study(Settings):
     @cached(keep=64)
     def colours(self) -> dict[str, str]:
         """The colour of every class that a view may show, in legend order."""
-        given = (sorted(set(labels.dropna())) for labels in (self.given_labels, self.reference_labels))
-        shown = {*self.mapped["function"], *self.cluster_cards["label"]}
+        given = [sorted(labels.dropna().unique()) for labels in (self.given_labels, self.reference_labels)]
+        shown = {*self.mapped["function"].unique(), *self.given_names.dropna(), *self.prediction.shares}
         typed = [mark.label for mark in self.edits.marks if mark.label]
-        classes = chain(FUNCTION_COLOURS, *given, typed, ordered([*shown, *self.prediction.shares]))
+        classes = chain(FUNCTION_COLOURS, *given, typed, ordered(shown))
         colours = class_colours(classes, dict(self.edits.colours))
-        unused = set(typed) - shown - {*FUNCTION_COLOURS, *self.given_labels, *self.reference_labels}
+        unused = set(typed) - shown - {*FUNCTION_COLOURS, *given[0], *given[1]}
         return {name: colour for name, colour in colours.items() if name not in unused}
 
     @property

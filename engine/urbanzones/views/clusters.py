@@ -8,6 +8,7 @@ import pandas as pd
 from urbanzones.cache import cached
 from urbanzones.functions import UNIDENTIFIED, shade, stands_apart, tones
 from urbanzones.study import Study
+from urbanzones.study.cards import commonest_functions
 
 # Both were chosen by eye.
 LIGHTNESS = 0.24  # how much lighter or darker than its function a cluster may be
@@ -41,19 +42,23 @@ def cluster_parts(study: Study) -> pd.DataFrame:
     the cluster is not that function, it is the part's `subtype`. A part's `colour` is a shade of its
     function's: the denser its cluster, the darker, and larger parts are further apart.
     """
-    zones = pd.DataFrame(study.mapped[["cluster", "function", "pois", "area_m2"]])[study.identified]
-    sums = zones.groupby("cluster")[["pois", "area_m2"]].sum()
-    parts = zones.groupby(["cluster", "function"]).size().reset_index(name="zones")
-    cards = study.cluster_cards.loc[parts["cluster"]].reset_index(drop=True)
-    parts = parts.assign(
-        named=parts["function"] == cards["name"],
-        suggested=parts["function"] == cards["suggested"],
-        density=parts["cluster"].map(sums["pois"] / sums["area_m2"]),
+    known = study.identified
+    clusters, (codes, functions) = (
+        study.clusters[known],
+        pd.factorize(study.mapped["function"][known], sort=True),
     )
-    ranked = parts.sort_values(["named", "suggested", "zones"], ascending=False)
-    parts["main"] = ~ranked["cluster"].duplicated()
-    parts["subtype"] = cards["name"].where(parts["main"] & ~parts["named"])
-    parts = parts.sort_values(["density", "cluster"], ignore_index=True)
+    pairs, zones = np.unique(clusters * len(functions) + codes, return_counts=True)
+    cluster, function = pairs // len(functions), functions.to_numpy()[pairs % len(functions)]
+    density = np.bincount(clusters, study.poi_counts[known]) / np.bincount(clusters, study.areas[known])
+    name = study.given_names.to_numpy()[cluster]
+    suggested = commonest_functions(study.functions, study.clusters)[0].to_numpy()[cluster]
+    ranked = np.lexsort((-zones, function != suggested, function != name))
+    main = np.isin(np.arange(len(pairs)), ranked[np.unique(cluster[ranked], return_index=True)[1]])
+    subtype = pd.array(np.where(main & (function != name), name, None), dtype="str")
+    parts = pd.DataFrame(
+        {"cluster": cluster, "function": function, "zones": zones, "main": main, "subtype": subtype}
+    )
+    parts = parts.iloc[np.argsort(density[cluster], kind="stable")].reset_index(drop=True)
     own = _subtype_colours(study, parts)
     return parts.assign(colour=own.fillna(_shades(study, parts[own.isna()], own.dropna().tolist())))
 
@@ -61,7 +66,7 @@ def cluster_parts(study: Study) -> pd.DataFrame:
 def _subtype_colours(study: Study, parts: pd.DataFrame) -> pd.Series:
     """The colour that came with each sub-type's name, unless it would pass for another class."""
     chosen, colours = dict(study.edits.colours), study.colours
-    classes = {*study.mapped["function"], *study.prediction.shares}
+    classes = {*study.mapped["function"].unique(), *study.prediction.shares}
     found = pd.Series(index=parts.index, dtype="str")
     for row, (function, name) in parts[["function", "subtype"]].dropna().iterrows():
         if name in chosen and name not in classes:

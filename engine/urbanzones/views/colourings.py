@@ -89,6 +89,8 @@ def _function(study: Study, choices: Choices) -> Colouring:
     """Colour the zones by function. The user's names for clusters are sub-types of the same colour."""
     functions, names = study.mapped["function"], study.cluster_names
     flat = _classes(Message("Function"), functions, study.colours)
+    if study.given_names.isna().all():
+        return flat
     values = flat.values.astype(object)
     for (function, name), rows in zones_by_pair(functions, names.mask(names == functions)).items():
         values[rows] = f"{function} · {name}"
