@@ -89,7 +89,7 @@ def test_the_error_map_says_what_it_scores(full):
     assert [str(colour_zones(study, "error").note) for study in studies] == [
         "Of the map before any correction, against the simulated truth",
         "Of held-out predictions, against the simulated truth",
-        "Each mapped class stands for the class that fits it best in the reference",
+        "Each mapped class stands for the class that fits it best in the simulated truth",
     ]
 
 

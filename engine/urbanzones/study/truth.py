@@ -114,7 +114,7 @@ def scoring_labels(study: Settings) -> tuple[pd.Series, Message]:
     if reference.notna().any() and comparable:
         preferred = reference_is_given(study) or study.train_on == "reference"
         if preferred or not can_hold_out(study, labels):
-            simulated = inputs.city(study).simulated and not reference_is_given(study)
+            simulated = inputs.city(study).simulated
             return reference, Message("the simulated truth") if simulated else Message("the reference")
     if labels.notna().any():
         return marks.examples(study).fillna(labels), Message("the labels")

@@ -12,7 +12,7 @@ from urbanzones.study.cards import commonest_functions
 
 # Both were chosen by eye.
 LIGHTNESS = 0.24  # how much lighter or darker than its function a cluster may be
-TURN = 0.16  # the change of hue per unit of lightness, without which shades of yellow look alike
+TURN = 0.07  # the change of hue per unit of lightness, without which shades of yellow look alike
 
 
 def cluster_names(study: Study) -> dict[int, str]:
