@@ -74,7 +74,7 @@ def test_empty_lone_and_coincident_pois_and_more_topics_than_categories(awkward,
 def test_a_method_declares_the_parameters_that_it_reads(awkward, method, labelled):
     labels = pd.DataFrame({"zone_id": range(14), "label": ["green", "public"] * 7})
     study, reads = awkward.variant(method=method, labels=labels if labelled else None), Reads()
-    _ = study.recording(reads).result
+    _ = study.recording(reads).result, study.recording(reads).cluster_cards
     assert study.unused_parameters == set(METHOD_PARAMETERS) - reads.names
 
 

@@ -8,6 +8,7 @@ import panel as pn
 import param
 
 from urbanzones.category_names import plain
+from urbanzones.messages import counted
 from urbanzones.views import captions, chart_tables, linked_zones
 from urbanzones.views.text import clipped
 from urbanzones_dashboard.state.store import Snapshot
@@ -23,6 +24,7 @@ from urbanzones_dashboard.tabs.parts import (
     toolbar,
 )
 from urbanzones_dashboard.tabs.table import MOST_ROWS, Table, scores, with_dots
+from urbanzones_dashboard.wording import on_page
 
 MODES = ("Categories", "Categories in 3-D", "Zones")
 PIXELS_PER_POINT = 1.7  # Scales the exported figure's dots for the screen. Chosen by eye.
@@ -65,7 +67,8 @@ class EmbeddingTab(Tab):
             points = chart_tables.category_points(snapshot.study, 2 + MODES.index(snapshot.options["mode"]))
             names, kind = points["category"], points["group"]
             words = {"label": names.map(plain).map(clipped), "title": names}
-        detail = [f"{name} · {count:,} POIs" for name, count in zip(kind, points["pois"], strict=True)]
+        sizes = (on_page(counted("{count:,} POI", "{count:,} POIs", count)) for count in points["pois"])
+        detail = [f"{name} · {size}" for name, size in zip(kind, sizes, strict=True)]
         return points.assign(**words, detail=detail, size=PIXELS_PER_POINT * chart_tables.point_sizes(points))
 
     def draw(self, prepared: pd.DataFrame) -> None:
