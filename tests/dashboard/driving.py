@@ -28,7 +28,8 @@ _WAIT_UNTIL_IDLE = """(header, [idleMs, deadlineMs]) => new Promise((resolve, re
     const observer = new MutationObserver(restart)
     observer.observe(header, {attributes: true})
     restart()
-    setTimeout(() => reject(new Error(`The page is still busy after ${deadlineMs} ms.`)), deadlineMs)
+    const state = () => JSON.stringify({...header.dataset, connected: header.isConnected})
+    setTimeout(() => reject(new Error(`The page is still busy: ${state()}`)), deadlineMs)
 })"""
 _MODEL = "const model = (name) => Bokeh.documents[0].get_model_by_name(name);"
 
