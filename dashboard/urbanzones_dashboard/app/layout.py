@@ -1,6 +1,7 @@
 """The page's tabs. Each builds its view when it is first shown."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import panel as pn
@@ -8,6 +9,7 @@ import param
 from panel.custom import JSComponent
 from panel.viewable import Viewable, Viewer
 
+from urbanzones_dashboard import widgets
 from urbanzones_dashboard.markup import STATIC
 from urbanzones_dashboard.sidebar.assistant import Assistant
 from urbanzones_dashboard.sidebar.cards import ClusterCards
@@ -41,8 +43,8 @@ class TabRoles(JSComponent):
         self.clicked_again = True
 
 
-def button(label: str, action: Callable[[], object], **params: Any) -> pn.widgets.Button:
-    return pn.widgets.Button(label=label, on_click=lambda event: action(), **LOOK, **params)
+button = partial(widgets.button, stylesheets=LOOK["stylesheets"])
+"""Make a button that also has the page layout's stylesheet."""
 
 
 class LazyView(pn.Column):

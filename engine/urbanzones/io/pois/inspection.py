@@ -71,10 +71,6 @@ class Inspection:
         return tuple(filter(None, (*notes, self.columns_note)))
 
 
-def by_reason(dropped: dict[Message, int]) -> tuple[Message, ...]:
-    return tuple(Message("{reason}: {count:,}", reason=reason, count=n) for reason, n in dropped.items() if n)
-
-
 def wgs84_bounds(xy: np.ndarray, crs: CRS) -> tuple[float, ...]:
     """Return west, south, east and north in WGS84. For speed, only the outermost points are projected."""
     low, high = xy.min(axis=0), xy.max(axis=0)

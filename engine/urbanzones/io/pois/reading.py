@@ -18,7 +18,7 @@ from urbanzones.city import coordinates
 from urbanzones.errors import InputError
 from urbanzones.io.columns import find_column, listing, text
 from urbanzones.io.formats.checks import reading
-from urbanzones.io.formats.notes import notes_of
+from urbanzones.io.formats.notes import by_reason, notes_of
 from urbanzones.io.formats.tables import Source, describe, is_extract, read_parts, regular
 from urbanzones.io.georeference import datums
 from urbanzones.io.georeference.crs import WGS84, beyond, metric_crs_at, transform
@@ -35,7 +35,7 @@ from urbanzones.io.pois.categories import (
     qualified,
 )
 from urbanzones.io.pois.cells import FROM_TAGS
-from urbanzones.io.pois.inspection import Inspection, by_reason, wgs84_bounds
+from urbanzones.io.pois.inspection import Inspection, wgs84_bounds
 from urbanzones.io.pois.providers import WGS84_FIELDS, datum_hint, unwanted
 from urbanzones.io.pois.repeats import is_rounded, repeats
 from urbanzones.io.roads import read_roads
