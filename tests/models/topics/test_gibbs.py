@@ -50,7 +50,7 @@ def assert_frequencies(states, exact):
     [
         ([0, 0, 1, 2, 1, 0], [0, 0, 0, 1, 1, 1], [0.3, 0.9], 0.4),
         ([0, 1, 1, 0, 2], [0, 0, 0, 0, 0], [0.5, 0.2, 1.0], 0.2),
-        ([0, 1] * 5, range(10), [0.4, 0.7], 0.8),  # more documents than are open at once
+        ([0, 1] * 5, range(10), [0.4, 0.7], 0.8),
         ([0, 1], [0, 0], np.linspace(0.02, 0.4, 35), 0.5),  # more topics than one vector holds
     ],
 )
@@ -67,9 +67,38 @@ def test_long_run_frequencies_match_the_exact_posterior(words, documents, alpha,
     assert_frequencies(np.ravel_multi_index(np.transpose(states), shape), exact)
 
 
-def test_under_fixed_topics_a_token_follows_alpha_times_phi():
+@numba.njit
+def one_token_at_a_time(words, documents, topics, by_document, by_topic, alpha, beta, draws):
+    for token, (word, document) in enumerate(zip(words, documents)):  # noqa: B905
+        for change in (-1, 1):
+            if change > 0:
+                weights = (by_document[document] + alpha) * (by_topic[:, word] + beta)
+                bounds = np.cumsum(weights / (by_topic.sum(axis=1) + by_topic.shape[1] * beta))
+                topics[token] = np.searchsorted(bounds, draws[token] * bounds[-1])
+            by_document[document, topics[token]] += change
+            by_topic[topics[token], word] += change
+
+
+def test_redrawing_sixteen_tokens_together_settles_where_the_plain_sampler_does():
     rng = np.random.default_rng(0)
-    fixed, alpha, beta = rng.integers(60, size=(3, 40)), rng.random(40), 0.5
+    documents = rng.integers(150, size=1200)
+    words, alpha, beta = (documents % 4 * 5 + rng.zipf(2, 1200)) % 20, np.full(4, 0.5), 0.5
+    chain, topics = make_chain(words, documents, alpha, beta), documents % 4
+    chain.sweep(500)
+    counts, ours, plain = (table(documents, topics, (150, 4)), table(topics, words, (4, 20))), [], []
+    for _ in range(2000):
+        chain.sweep()
+        one_token_at_a_time(words, documents, topics, *counts, alpha, beta, rng.random(1200))
+        ours.append(log_joint(words, documents, chain.topics, 20, alpha, beta))
+        plain.append(log_joint(words, documents, topics, 20, alpha, beta))
+    assert np.mean(ours) == pytest.approx(np.mean(plain[100:]), abs=np.std(plain[100:]) / 3)
+    assert np.std(ours) == pytest.approx(np.std(plain[100:]), rel=0.15)
+
+
+@pytest.mark.parametrize("n_topics", [3, 16, 17, 40, 200])
+def test_under_fixed_topics_a_token_follows_alpha_times_phi(n_topics):
+    rng = np.random.default_rng(0)
+    fixed, alpha, beta = rng.integers(60, size=(3, n_topics)), rng.random(n_topics), 0.5
     chain = make_chain(np.zeros(100_000, int), np.arange(100_000), alpha, beta, n_words=3, fixed=fixed)
     chain.sweep()
     exact = alpha * (fixed[0] + beta) / (fixed.sum(axis=0) + 3 * beta)
@@ -124,7 +153,9 @@ def test_learned_priors_maximise_the_likelihood():
     assert [*chain.alpha, chain.beta] == pytest.approx(np.exp(best.x), rel=1e-2)
 
 
-@pytest.mark.parametrize(("n", "n_documents"), [(70_000, 500), (70_000, 1), (650_000, 5000)])
+@pytest.mark.parametrize(
+    ("n", "n_documents"), [(70_000, 500), (150_000, 500), (150_000, 1), (1_500_000, 5000)]
+)
 def test_blocks_cover_a_large_corpus_alike_on_any_number_of_threads(monkeypatch, n, n_documents):
     rng = np.random.default_rng(0)
     words, documents = rng.zipf(1.3, n) % 200, rng.integers(n_documents, size=n)

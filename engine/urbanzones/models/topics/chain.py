@@ -1,18 +1,20 @@
 """The state of a Gibbs sampler for LDA: a topic for every token, the counts and the priors."""
 
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from urbanzones.models.counts import cross_counts
 from urbanzones.models.topics.priors import Histogram
-from urbanzones.models.topics.sweep import make_workspace, sweep_tokens, topic_rows
+from urbanzones.models.topics.sweep import LANES, make_workspace, padded_rows, sweep_tokens
 from urbanzones.parallel import thread_count
 
-_PARTS_FROM = {1: 0, 2: 60_000, 4: 600_000}
-"""The number of tokens from which a corpus is sampled in 1, 2 or 4 parallel parts. Set by hand."""
+# These were set by trial.
+_PARTS_FROM = {1: 0, 2: 1_000_000, 4: 10_000_000}
+"""The work in a sweep from which a corpus is sampled in 1, 2 or 4 parallel parts."""
+_WORK_OF_A_TOKEN = 6  # besides 1 for each block of 16 topics
+_CHUNK = 4096  # about this many tokens of one part have their documents' counts in memory at once
 
 
 class Chain:
@@ -34,25 +36,40 @@ class Chain:
     ) -> None:
         self.words, self.alpha, self.beta, self.rng = words.astype(np.uint32), alpha, beta, rng
         topics = rng.integers(len(alpha), size=len(words), dtype=np.uint16)
-        self._word_topics = topic_rows(n_words, len(alpha))
-        self.word_topics[:] = cross_counts(words, topics, (n_words, len(alpha))) if fixed is None else fixed
-        self._totals = self.word_topics.sum(axis=0)
-        n_parts = max(parts for parts, least in _PARTS_FROM.items() if len(words) >= least)
-        self.learns = fixed is None
-        self._spaces = [make_workspace(p, n_parts, len(alpha), learns=self.learns) for p in range(n_parts)]
-        self._part_of = _balanced_parts(np.bincount(words), n_parts)[words]
+        self._word_topics = padded_rows(n_words, len(alpha))
+        work = len(words) * (_WORK_OF_A_TOKEN + self._word_topics.shape[1] // LANES)
+        n_parts = max(parts for parts, least in _PARTS_FROM.items() if work >= least)
+        self._spaces = [make_workspace(n_parts * _CHUNK, len(alpha)) for _ in range(n_parts)]
+        parts = _balanced_parts(np.bincount(words, minlength=n_words), n_parts)
+        # A part's words lie together. Otherwise each core would prefetch rows that another is writing to.
+        self._part_of, self._row_of_word = parts[words], np.argsort(np.argsort(parts, kind="stable"))
+        counts = cross_counts(words, topics, (n_words, len(alpha))) if fixed is None else fixed
+        self._word_topics[self._row_of_word, : len(alpha)] = counts
+        self._totals, self.learns = self._word_topics.sum(axis=0), fixed is None
         self.arrange(documents, topics)
 
     def arrange(self, documents: np.ndarray, topics: np.ndarray) -> None:
-        """Put the tokens, with their present `topics`, into these documents."""
-        self.documents = documents.astype(np.uint32)
-        n_parts = len(self._spaces)
-        n_keys = (int(documents.max()) + 1) * n_parts
-        self._order, starts = counting_sort(self.documents * n_parts + self._part_of, n_keys)
-        self._starts = starts[::n_parts].copy()
-        cuts = n_parts * np.searchsorted(self._starts, np.linspace(0, len(documents), n_parts + 1))
-        self._document_ranges = [starts[first : last + 1] for first, last in pairwise(cuts)]
-        self._words, self._topics = self.words[self._order], topics[self._order]
+        """Put the tokens, with their present `topics`, into these documents.
+
+        Whole documents form chunks. Tokens are sorted by chunk, then by their word's part, then by document.
+        """
+        self.documents, self._lengths = documents.astype(np.uint32), np.bincount(documents)
+        n, width, filled = len(self._spaces), len(self._totals), self._lengths > 0
+        chunk, rank = (self._lengths.cumsum() - self._lengths) // (n * _CHUNK), filled.cumsum() - filled
+        row = (rank - rank[np.searchsorted(chunk, chunk)])[documents]
+        n_rows = row.max() + 1
+        keys = (chunk[documents] * n + self._part_of) * n_rows + row
+        self._order, starts = counting_sort(keys, (chunk[-1] + 1) * n * n_rows)
+        bounds = starts[::n_rows].astype(np.uint64)
+        self._chunk_starts = whole = bounds[::n].copy()
+        cuts = np.searchsorted(whole, np.linspace(0, len(documents), n + 1)[1:-1])
+        self._blocks = [
+            np.split(np.column_stack([whole[:-1], whole[1:], bounds[part:-1:n], bounds[part + 1 :: n]]), cuts)
+            for part in range(n)
+        ]
+        word_row = self._row_of_word[self.words]
+        self._rows = [(each[self._order] * width).astype(np.uint32) for each in (row, word_row)]
+        self._topics = topics[self._order]
 
     @property
     def topics(self) -> np.ndarray:
@@ -62,7 +79,7 @@ class Chain:
 
     @property
     def word_topics(self) -> np.ndarray:
-        return self._word_topics[:, : len(self.alpha)]
+        return self._word_topics[self._row_of_word, : len(self.alpha)]
 
     def sweep(self, times: int = 1, *, least_beta: float = 0.0) -> None:
         """Redraw every token's topic `times` times, with β raised to at least `least_beta`.
@@ -73,17 +90,19 @@ class Chain:
         """
         n = len(self._spaces)
         seeds = self.rng.bit_generator.random_raw((1, 1, times) if n == 1 else (times * n, n, 1))
-        counts, alpha = self._word_topics, topic_rows(1, len(self.alpha))[0]
+        alpha = padded_rows(1, len(self.alpha), np.float32)[0]
         alpha[: len(self.alpha)] = self.alpha
-        beta, threads = np.float32(max(self.beta, least_beta)), min(n, thread_count())
+        beta, threads = max(self.beta, least_beta), min(n, thread_count())
+        priors = alpha, np.float32(beta), np.float32(len(self._word_topics) * beta)
+        state = *self._rows, self._topics, self._word_topics.ravel()
 
         def run_blocks(thread: int, shift: int, seeds: np.ndarray) -> None:
             for part in range(thread, n, threads):
-                space, starts = self._spaces[part], self._document_ranges[(part + shift) % n]
+                space, chunks = self._spaces[part], self._blocks[part][(part + shift) % n]
                 space.totals[:] = self._totals
-                sweep_tokens(space, starts, self._words, self._topics, counts, alpha, beta, seeds[part])
+                sweep_tokens(space, chunks, *state, *priors, self.learns, seeds[part])
 
-        # A diagonal takes about a millisecond, too little to start threads for: one pool serves them all.
+        # A diagonal takes under a millisecond, too little to start threads for: one pool serves them all.
         with ThreadPoolExecutor(threads) as pool:
             for turn, diagonal in enumerate(seeds):
                 others = [pool.submit(run_blocks, t, turn, diagonal) for t in range(1, threads)]
@@ -94,8 +113,9 @@ class Chain:
 
     def assess(self, *, learn_alpha: bool = False, learn_beta: bool = False) -> float:
         """Refit the priors that are asked for, and give log p(words, topics | α, β) per token."""
-        documents = Histogram.of_documents(self._starts, self._topics, len(self.alpha))
-        topics, n_words = Histogram.of_topics(self.word_topics), len(self.word_topics)
+        cells, table = self._rows[0] + self._topics, self._spaces[0].in_documents
+        documents = Histogram.of_documents(self._chunk_starts, cells, table, self._topics, self._lengths)
+        topics, n_words = Histogram.of_topics(self._word_topics), len(self._word_topics)
         if learn_alpha:
             self.alpha = documents.improve(self.alpha)
         if learn_beta:

@@ -22,7 +22,7 @@ from urbanzones.progress import step
 from urbanzones.space.zones.zoning import assign
 
 MAX_TOPICS = 1000
-MAX_TOKENS = 2**24  # the counts are float32, which holds whole numbers up to here
+MAX_TOKENS = 2**24  # counts are weighed as float32, which holds whole numbers up to here
 
 Prior = float | Literal["auto"]
 

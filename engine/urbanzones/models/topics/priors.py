@@ -29,14 +29,19 @@ class Histogram:
     lengths: np.ndarray
 
     @classmethod
-    def of_documents(cls, starts: np.ndarray, topics: np.ndarray, n_topics: int) -> Self:
-        """`topics` is sorted by document, and `starts` gives each document's bounds."""
-        firsts = np.r_[0, np.bincount(topics, minlength=n_topics).cumsum()]
+    def of_documents(
+        cls, starts: np.ndarray, cells: np.ndarray, table: np.ndarray, topics: np.ndarray, lengths: np.ndarray
+    ) -> Self:
+        """`starts` bounds runs of whole documents, whose `lengths` are given.
+
+        Within a run, tokens of one document and topic share one of the `cells` of `table`, which is all zero.
+        """
+        firsts = np.r_[0, np.bincount(topics).cumsum()]
         weights = np.zeros(len(topics), np.int32)
-        _count_exceeding(starts, topics, firsts, firsts.copy(), weights)
-        cells = np.flatnonzero(weights > 0)
-        kinds = np.searchsorted(firsts, cells, side="right") - 1
-        return cls(kinds, cells - firsts[kinds], weights[cells], _exceeding(np.diff(starts)))
+        _count_exceeding(starts, cells, table, topics, firsts, weights)
+        used = np.flatnonzero(weights > 0)
+        kinds = np.searchsorted(firsts, used, side="right") - 1
+        return cls(kinds, used - firsts[kinds], weights[used], _exceeding(lengths))
 
     @classmethod
     def of_topics(cls, word_topics: np.ndarray) -> Self:
@@ -67,17 +72,21 @@ def _exceeding(counts: np.ndarray) -> np.ndarray:
 
 @kernel
 def _count_exceeding(
-    starts: np.ndarray, topics: np.ndarray, firsts: np.ndarray, cell: np.ndarray, exceeding: np.ndarray
+    starts: np.ndarray,
+    cells: np.ndarray,
+    table: np.ndarray,
+    topics: np.ndarray,
+    firsts: np.ndarray,
+    exceeding: np.ndarray,
 ) -> None:
     """Count, at `exceeding[firsts[k] + c]`, the documents that hold more than c tokens of topic k.
 
     A document's first token of k counts at c = 0, its second at c = 1, and so on, so nothing is sorted.
-    `cell` is a copy of `firsts`, to work in.
     """
-    for document in range(len(starts) - 1):
-        held = topics[starts[document] : starts[document + 1]]
-        for topic in held:
-            exceeding[cell[topic]] += 1
-            cell[topic] += 1
-        for topic in held:
-            cell[topic] = firsts[topic]
+    for run in range(len(starts) - 1):
+        tokens = range(starts[run], starts[run + 1])
+        for token in tokens:
+            exceeding[firsts[topics[token]] + table[cells[token]]] += 1
+            table[cells[token]] += 1
+        for token in tokens:
+            table[cells[token]] = 0

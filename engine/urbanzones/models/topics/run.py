@@ -2,11 +2,12 @@
 
 from collections import deque
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
-from urbanzones.models.counts import cross_counts, zone_counts
+from urbanzones.models.counts import zone_counts
 from urbanzones.models.topics.chain import Chain
 from urbanzones.models.topics.topics import Topics, trace_series, word_table
 
@@ -15,7 +16,7 @@ _MOVE_EVERY = 5  # tokens may change their documents this often
 _WARM_UP = 50
 _SAMPLE_EVERY = 10
 _SAMPLES = 20
-_DRAWS_AT_ONCE = 1_000_000  # between two chances to cancel
+_DRAWS_AT_ONCE = 2_000_000  # between two chances to cancel
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,12 +76,16 @@ class Run:
         zone_topics, prior_weight = np.zeros((corpus.n_zones, n_topics)), np.zeros(corpus.n_zones)
         word_topics = np.zeros(chain.word_topics.shape)
         zones = corpus.zone_of[corpus.rows].astype(np.intp)
-        for documents, topics in samples:  # token by token: a documents × topics table could be vast
+        zone_rows, word_rows = zones * n_topics, chain.words.astype(np.intp) * n_topics
+        # Token by token, since a documents × topics table could be vast. Samples often share their documents.
+        for _, alike in groupby(samples, key=lambda sample: id(sample[0])):
+            (documents, *_), states = zip(*alike, strict=True)
             sizes = np.bincount(documents)[documents] + chain.alpha.sum()
             shares = np.bincount(documents, corpus.weights)[documents] / sizes
-            np.add.at(zone_topics.ravel(), zones * n_topics + topics, shares)
-            prior_weight += np.bincount(zones, corpus.weights / sizes, corpus.n_zones)
-            word_topics += cross_counts(chain.words, topics, (len(word_topics), n_topics))
+            prior_weight += len(states) * np.bincount(zones, corpus.weights / sizes, corpus.n_zones)
+            for topics in states:
+                np.add.at(zone_topics.ravel(), zone_rows + topics, shares)
+                np.add.at(word_topics.ravel(), word_rows + topics, 1.0)
         prior_weight[prior_weight == 0] = 1
         zone_topics += np.outer(prior_weight, chain.alpha)
         modes = _column_modes(np.stack([topics for _, topics in samples])) if kept else chain.topics

@@ -1,12 +1,11 @@
 """The compiled Gibbs sweep, which redraws each token's topic: equation 2 of the spatial LDA paper.
 
 Numba does not vectorise a running sum, so the roulette-wheel draw is written in LLVM's portable vector
-instructions. They compile for any processor, and round alike on each. That code must stay in the same file
-as `sweep_tokens`, because numba recompiles a cached kernel only when the kernel's own file changes.
+instructions, which compile for any processor. That code must stay in the same file as `sweep_tokens`,
+because numba recompiles a cached kernel only when the kernel's own file changes.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,196 +16,215 @@ from numba.extending import intrinsic
 
 from urbanzones.parallel import kernel
 
-LANES = 16  # the topics that are weighed at once: 16 float32 values fill a cache line
-_OPEN_DOCUMENTS = 8  # the documents that take turns, so that the processor can overlap draws; set by hand
-_ONE = np.float32(1)
+LANES = 16  # 16 values of 32 bits fill a cache line. It is also the most tokens that are redrawn together
+_LEAST_STRIDE = 32  # tokens that are redrawn together lie at least this far apart; set by hand
 _INT = ir.IntType(32)
 _INTS = ir.VectorType(_INT, LANES)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 
 
-def topic_rows(n_rows: int, n_topics: int) -> np.ndarray:
-    """Return zeroed float32 rows for `spin`, padded to whole vectors and aligned to cache lines."""
-    width = -(-n_topics // LANES) * LANES
-    memory = np.zeros(n_rows * width + LANES, dtype=np.float32)
+def padded_rows(n_rows: int, length: int, dtype: type = np.int32) -> np.ndarray:
+    """Return zeroed rows of 32-bit values, padded to whole vectors and aligned to cache lines."""
+    width = -(-length // LANES) * LANES
+    memory: np.ndarray = np.zeros(n_rows * width + LANES, dtype)
     start = -memory.ctypes.data // memory.itemsize % LANES
     return memory[start : start + n_rows * width].reshape(n_rows, width)
 
 
-@contextmanager
-def _short_loop(builder: Any, count: Any) -> Iterator[Any]:
-    """Emit a loop that LLVM may not unroll. With about a dozen blocks, unrolling was an eighth slower."""
-    with cgutils.for_range(builder, count) as loop:
-        yield loop.index
-        body = builder.block
-    module = builder.module
-    hints = ir.MDValue(module, [], name=str(len(module.metadata)))
-    hints.operands = hints, module.add_metadata(["llvm.loop.unroll.disable"])  # A loop's node lists itself.
-    body.terminator.set_metadata("llvm.loop", hints)
+class Workspace(NamedTuple):
+    """One thread's working memory, in flat arrays. No two threads write to the same cache line."""
+
+    in_documents: np.ndarray
+    """n_dk for the documents of one chunk, and zero between chunks."""
+    totals: np.ndarray
+    """This thread's n_k."""
+    document_rows: np.ndarray
+    word_rows: np.ndarray
+    """Where the counts of each token of the batch start."""
+    uniforms: np.ndarray
+    sums: np.ndarray
+    drawn: np.ndarray
 
 
-def _spin(typing: Any, rows: Any, beta: Any, own: Any, own_weight: Any, u: Any, v: Any) -> Any:
-    """Draw k in proportion to (in_document[k] + alpha[k]) · (of_word[k] + beta) · scale[k].
+def make_workspace(n_documents: int, n_topics: int) -> Workspace:
+    counts = padded_rows(n_documents, n_topics), padded_rows(1, n_topics)
+    document_rows, word_rows, drawn = padded_rows(3, LANES, np.uint32)
+    uniforms, sums = padded_rows(2, LANES, np.float32), padded_rows(LANES, n_topics, np.float32)
+    return Workspace(*map(np.ravel, (*counts, document_rows, word_rows, uniforms, sums, drawn)))
 
-    `rows` is (in_document, alpha, of_word, scale, scratch), all from `topic_rows`. Topic `own` has
-    `own_weight` instead. Topic k lies in lane k mod 16 of block k // 16. The uniform `u` picks a lane by
-    its total and `v` a block within it, both by counting the running sums that they pass: no branch.
-    Rounding can yield a k in the padding, about once in ten million, and the caller then spins again.
+
+class _Vectors:
+    """Emits the vector instructions that llvmlite's builder has no single call for."""
+
+    def __init__(self, builder: Any) -> None:
+        self.builder = builder
+
+    def address(self, array: Any, vector: Any, kind: Any, offset: Any = None) -> Any:
+        """That of an array's nth vector, moved on by `offset` values."""
+        first = self.builder.gep(self.builder.bitcast(array.data, kind.as_pointer()), [vector])
+        if offset is None:
+            return first
+        moved = self.builder.gep(self.builder.bitcast(first, _INT.as_pointer()), [offset])
+        return self.builder.bitcast(moved, kind.as_pointer())
+
+    def floats(self, array: Any, vector: Any) -> Any:
+        return self.builder.load(self.address(array, vector, _FLOATS), align=4)
+
+    def counts(self, array: Any, vector: Any, offset: Any = None) -> Any:
+        whole = self.builder.load(self.address(array, vector, _INTS, offset), align=4)
+        return self.builder.sitofp(whole, _FLOATS)
+
+    def value(self, array: Any, place: Any) -> Any:
+        return self.builder.load(self.builder.gep(array.data, [place]))
+
+    def gather(self, array: Any, places: Any) -> Any:
+        found = _FLOATS(None)
+        for lane in map(_INT, range(LANES)):
+            value = self.value(array, self.builder.extract_element(places, lane))
+            found = self.builder.insert_element(found, value, lane)
+        return found
+
+    def spread(self, value: Any) -> Any:
+        vector = self.builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _INT(0))
+        return self.builder.shuffle_vector(vector, vector, _INTS(None))
+
+    def multiply_add(self, *terms: Any) -> Any:
+        kind = ir.FunctionType(_FLOATS, [_FLOATS] * 3)
+        function = cgutils.get_or_insert_function(self.builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
+        return self.builder.call(function, terms)
+
+    def transposed(self, rows: list[Any]) -> list[Any]:
+        """Four rounds of interleaving the upper rows with the lower ones transpose 16 × 16 values."""
+        half = LANES // 2
+        masks = [_INTS([start + n // 2 + n % 2 * LANES for n in range(LANES)]) for start in (0, half)]
+        for _ in range(4):
+            pairs = zip(rows[:half], rows[half:], strict=True)
+            rows = [self.builder.shuffle_vector(*pair, mask) for pair in pairs for mask in masks]
+        return rows
+
+
+def _draw_batch(typing: Any, space: Any, word_topics: Any, alpha: Any, beta: Any, smoothing: Any) -> Any:
+    """For 16 tokens, draw k in proportion to (n_dk + α_k) (n_wk + β) / (n_k + `smoothing`), into `drawn`.
+
+    Topic k lies in lane k mod 16 of block k // 16. A token's first uniform picks a lane by the lanes' totals,
+    and its second a block by a binary search in that lane's running `sums`. Neither step has a branch.
     """
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        rows, beta, own, own_weight, u, v = arguments
-        in_document, alpha, of_word, scale, sums = (
-            context.make_array(kind)(context, builder, row)
-            for kind, row in zip(signature.args[0], cgutils.unpack_tuple(builder, rows), strict=True)
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kinds = *signature.args[0], *signature.args[1:3]
+        values = *cgutils.unpack_tuple(builder, arguments[0]), *arguments[1:3]
+        *own, word_topics, alpha = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(kinds, values, strict=True)
         )
-        n_blocks = builder.udiv(alpha.nitems, alpha.nitems.type(LANES))
-        zeros = _FLOATS([0.0] * LANES)
+        space, emit = Workspace(*own), _Vectors(builder)
+        beta, smoothing = map(emit.spread, arguments[3:])
+        n_blocks = builder.udiv(builder.trunc(alpha.nitems, _INT), _INT(LANES))
 
-        def address(row: Any, block: Any) -> Any:
-            return builder.gep(builder.bitcast(row.data, _FLOATS.as_pointer()), [block])
+        running = [cgutils.alloca_once_value(builder, _FLOATS(None)) for _ in range(LANES)]
+        with cgutils.for_range(builder, n_blocks) as loop:
+            block = loop.index
+            scale = builder.fdiv(_FLOATS(1.0), builder.fadd(emit.counts(space.totals, block), smoothing))
+            scaled_alpha = builder.fmul(emit.floats(alpha, block), scale)
+            for token, so_far in zip(map(_INT, range(LANES)), running, strict=True):
+                in_document = emit.counts(space.in_documents, block, emit.value(space.document_rows, token))
+                of_word = emit.counts(word_topics, block, emit.value(space.word_rows, token))
+                document_part = emit.multiply_add(in_document, scale, scaled_alpha)
+                sums = emit.multiply_add(document_part, builder.fadd(of_word, beta), builder.load(so_far))
+                builder.store(sums, so_far)
+                place = builder.add(builder.mul(block, _INT(LANES)), token)
+                builder.store(sums, emit.address(space.sums, place, _FLOATS), align=4)
 
-        def load(row: Any, block: Any) -> Any:
-            return builder.load(address(row, block), align=4)
+        # From here on, a vector has one value for each token.
+        lane_totals = emit.transposed([builder.load(so_far) for so_far in running])
+        *bounds, whole = accumulate(lane_totals, builder.fadd)
+        target = builder.fmul(emit.floats(space.uniforms, _INT(0)), whole)
+        lane, lane_total = _INTS(None), lane_totals[0]
+        for number, bound in enumerate(bounds, 1):
+            passed = builder.fcmp_ordered("<", bound, target)
+            lane = builder.select(passed, _INTS(number), lane)
+            lane_total = builder.select(passed, lane_totals[number], lane_total)
 
-        def spread(value: Any) -> Any:
-            vector = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _INT(0))
-            return builder.shuffle_vector(vector, vector, _INTS(None))
+        target = builder.fmul(emit.floats(space.uniforms, _INT(1)), lane_total)
+        in_first_block = builder.add(lane, _INTS(list(range(0, LANES**2, LANES))))
+        lowest, left = (cgutils.alloca_once_value(builder, first) for first in (_INTS(None), n_blocks))
+        halvings = builder.sub(_INT(32), builder.ctlz(builder.sub(n_blocks, _INT(1)), cgutils.false_bit))
+        with cgutils.for_range(builder, halvings):
+            half = builder.lshr(builder.load(left), _INT(1))
+            builder.store(builder.sub(builder.load(left), half), left)
+            middle = builder.add(builder.load(lowest), emit.spread(half))
+            before = builder.add(in_first_block, builder.mul(builder.sub(middle, _INTS(1)), _INTS(LANES**2)))
+            passed = builder.fcmp_ordered("<", emit.gather(space.sums, before), target)
+            builder.store(builder.select(passed, middle, builder.load(lowest)), lowest)
+        topics = builder.add(builder.mul(builder.load(lowest), _INTS(LANES)), lane)
+        builder.store(topics, emit.address(space.drawn, _INT(0), _INTS), align=4)
 
-        running = cgutils.alloca_once_value(builder, zeros)
-        topics = cgutils.alloca_once_value(builder, _INTS(list(range(LANES))))
-        with _short_loop(builder, n_blocks) as index:
-            document_part = builder.fadd(load(in_document, index), load(alpha, index))
-            word_part = builder.fadd(load(of_word, index), spread(beta))
-            weights = builder.fmul(builder.fmul(document_part, load(scale, index)), word_part)
-            is_own = builder.icmp_signed("==", builder.load(topics), spread(own))
-            weights = builder.select(is_own, spread(own_weight), weights)
-            builder.store(builder.fadd(builder.load(running), weights), running)
-            builder.store(builder.load(running), address(sums, index), align=4)
-            builder.store(builder.add(builder.load(topics), spread(_INT(LANES))), topics)
-        lane_totals = across = builder.load(running)
-
-        for shift in (1, 2, 4, 8):
-            shifted = _INTS([LANES + lane - shift for lane in range(LANES)])
-            across = builder.fadd(across, builder.shuffle_vector(zeros, across, shifted))
-        target = builder.fmul(spread(u), spread(builder.extract_element(across, _INT(LANES - 1))))
-        passed = builder.bitcast(builder.fcmp_ordered("<", across, target), ir.IntType(LANES))
-        lane = builder.ctpop(builder.zext(passed, _INT))
-
-        targets = builder.fmul(spread(v), lane_totals)
-        blocks = cgutils.alloca_once_value(builder, _INTS(None))
-        with _short_loop(builder, builder.sub(n_blocks, n_blocks.type(1))) as index:
-            passed = builder.fcmp_ordered("<", load(sums, index), targets)
-            builder.store(builder.add(builder.load(blocks), builder.zext(passed, _INTS)), blocks)
-        block = builder.extract_element(builder.load(blocks), lane)
-        return builder.add(builder.mul(block, _INT(LANES)), lane)
-
-    real = types.float32
-    return types.uint32(rows, real, types.uint32, real, real, real), generate
-
-
-spin: Any = intrinsic(_spin)  # Kernels call it without `typing`.
+    return types.void(space, word_topics, alpha, types.float32, types.float32), generate
 
 
-class Workspace(NamedTuple):
-    """One thread's working memory, in which it redraws the tokens of one `part` of the vocabulary."""
-
-    part: int
-    n_parts: int
-    learn: np.float32
-    """1, or 0 to leave the topics' counts as they are."""
-    totals: np.ndarray
-    """This thread's count of each topic's tokens."""
-    rows: np.ndarray
-    """A row for each open document, then the floors, the scale and scratch space."""
-    cursors: np.ndarray
-    """Each open document's next token and its end."""
-
-
-def make_workspace(part: int, n_parts: int, n_topics: int, *, learns: bool) -> Workspace:
-    """Allocate with `topic_rows`, so that no two threads write to the same cache line."""
-    totals, rows = topic_rows(1, n_topics)[0, :n_topics], topic_rows(_OPEN_DOCUMENTS + 3, n_topics)
-    cursors = topic_rows(1, 2 * _OPEN_DOCUMENTS).view(np.uint32).reshape(-1, 2)
-    return Workspace(part, n_parts, np.float32(learns), totals, rows, cursors)
+draw_batch: Any = intrinsic(_draw_batch)  # Kernels call it without `typing`.
 
 
 @kernel(inline="always")
-def _uniforms(counter: np.uint64) -> tuple[np.uint64, np.float32, np.float32]:
-    """One step of SplitMix64: the next counter, and two numbers in (0, 1)."""
-    counter += np.uint64(0x9E3779B97F4A7C15)
-    bits = (counter ^ (counter >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+def _uniforms(counter: np.uint64) -> tuple[np.float32, np.float32]:
+    """Two numbers in (0, 1), from SplitMix64's output at this step."""
+    bits = counter * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     bits ^= bits >> np.uint64(31)
     high = np.int32((bits >> np.uint64(40)) | np.uint64(1))
     low = np.int32((bits & np.uint64(0xFFFFFF)) | np.uint64(1))
-    return counter, np.float32(high) * np.float32(2.0**-24), np.float32(low) * np.float32(2.0**-24)
+    return np.float32(high) * np.float32(2.0**-24), np.float32(low) * np.float32(2.0**-24)
 
 
 @kernel(_nrt=False)  # It allocates nothing, so its array views need no reference counts.
 def sweep_tokens(
     space: Workspace,
-    starts: np.ndarray,
-    words: np.ndarray,
+    chunks: np.ndarray,
+    document_rows: np.ndarray,
+    word_rows: np.ndarray,
     topics: np.ndarray,
     word_topics: np.ndarray,
     alpha: np.ndarray,
     beta: np.float32,
+    smoothing: np.float32,
+    learns: bool,
     seeds: np.ndarray,
 ) -> None:
     """Redraw each token's topic with p(k) ∝ (n_dk + α_k) (n_wk + β) / (n_k + Vβ), the token left out.
 
-    The processor can overlap draws that do not depend on each other, so eight documents take turns. All
-    tokens share n_k, which would make each draw wait for the last. So a topic is proposed with a lower bound
-    (floor) in place of n_k, and accepted with probability (floor + Vβ) / (n_k + Vβ). The floor seldom
-    changes, and this is rejection sampling, so the draw is exact. n_dk is recounted when a document is
-    opened. There is one sweep for each seed. Tokens are sorted by document and part, with bounds in `starts`.
+    One draw after another would each wait for the last one's n_k. So up to 16 tokens, from far apart in a
+    chunk, leave the counts together and are redrawn together. In a chunk of up to 32 tokens, each goes alone.
+
+    A row of `chunks` has the bounds of some whole documents, and then of those tokens among them to redraw.
+    `document_rows` and `word_rows` give where each token's counts start in the flat tables. Unless the chain
+    `learns`, the topics' counts stay as they are. There is one sweep for each seed.
     """
-    part, n_parts, learn, totals, rows, cursors = space
-    floors, scale, scratch = rows[-3], rows[-2], rows[-1]
-    smoothing = np.float32(len(word_topics) * beta)
-
-    def set_floor(k: int) -> None:
-        floors[k] = max(totals[k] - np.sqrt(totals[k]) * np.float32(0.4), np.float32(0))
-        scale[k] = _ONE / (floors[k] + smoothing)
-
+    in_documents, totals, lanes = space.in_documents, space.totals, np.uint64(LANES)
     for counter in seeds:
-        for k in range(len(totals)):
-            set_floor(k)
-        waiting, busy = 0, True
-        while busy:
-            busy = False
-            for slot in range(_OPEN_DOCUMENTS):
-                in_document = rows[slot]
-                if cursors[slot, 0] == cursors[slot, 1]:
-                    while waiting < len(starts) - 1 and starts[waiting + part] == starts[waiting + part + 1]:
-                        waiting += n_parts
-                    if waiting == len(starts) - 1:
-                        continue
-                    cursors[slot, 0], cursors[slot, 1] = starts[waiting + part], starts[waiting + part + 1]
-                    in_document[:] = 0
-                    for topic in topics[starts[waiting] : starts[waiting + n_parts]]:
-                        in_document[topic] += _ONE
-                    waiting += n_parts
-                busy = True
-                token = cursors[slot, 0]
-                cursors[slot, 0] += 1
-
-                old, of_word = topics[token], word_topics[words[token]]
-                totals[old] -= learn
-                if totals[old] < floors[old]:
-                    set_floor(old)
-                others_in_document, others_of_word = in_document[old] - _ONE, of_word[old] - learn
-                while True:
-                    weight = (others_in_document + alpha[old]) * (others_of_word + beta) * scale[old]
-                    counter, u, v = _uniforms(counter)
-                    new = spin((in_document, alpha, of_word, scale, scratch), beta, old, weight, u, v)
-                    if new < len(totals):
-                        counter, u, _ = _uniforms(counter)
-                        if u * (totals[new] + smoothing) <= floors[new] + smoothing:
-                            break
-                        set_floor(new)
-                in_document[old], of_word[old] = others_in_document, others_of_word
-                in_document[new] += _ONE
-                of_word[new] += learn
-                totals[new] += learn
-                topics[token] = new
+        for chunk in range(len(chunks)):
+            whole = range(chunks[chunk, 0], chunks[chunk, 1])
+            start, stop = chunks[chunk, 2], chunks[chunk, 3]
+            for token in whole:
+                in_documents[document_rows[token] + topics[token]] += 1
+            stride = max((stop - start + lanes - np.uint64(1)) // lanes, np.uint64(_LEAST_STRIDE))
+            for first in range(start, min(start + stride, stop)):
+                batch = range((stop - first + stride - np.uint64(1)) // stride)
+                for lane in batch:
+                    token = first + lane * stride
+                    document, word, old = document_rows[token], word_rows[token], topics[token]
+                    space.document_rows[lane], space.word_rows[lane] = document, word
+                    in_documents[document + old] -= 1
+                    word_topics[word + old] -= learns
+                    totals[old] -= learns
+                for lane in range(lanes):
+                    space.uniforms[lane], space.uniforms[lanes + lane] = _uniforms(counter + lane)
+                counter += lanes
+                draw_batch(space, word_topics, alpha, beta, smoothing)
+                for lane in batch:
+                    topics[first + lane * stride] = new = space.drawn[lane]
+                    in_documents[space.document_rows[lane] + new] += 1
+                    word_topics[space.word_rows[lane] + new] += learns
+                    totals[new] += learns
+            for token in whole:
+                in_documents[document_rows[token] + topics[token]] = 0
