@@ -57,9 +57,14 @@ def environment(checkout: Path) -> dict[str, str]:
     return {"PYTHONPATH": os.pathsep.join(str(checkout / folder) for folder in ("engine", "dashboard", ""))}
 
 
+def python_of(checkout: Path) -> Path:
+    """The Python of the checkout's own environment, `.venv`, or this one if it has none."""
+    return own if (own := checkout / ".venv/bin/python").exists() else Path(sys.executable)
+
+
 def measure(*arguments: str | Path, kernels: Path | None = None, checkout: Path = CHECKOUT) -> Cost:
     """Run `urbanzones` in an empty folder, with its compiled kernels in `kernels` or else in the checkout."""
-    command = [sys.executable, "-m", "urbanzones", *arguments]
+    command = [python_of(checkout), "-m", "urbanzones", *arguments]
     variables = os.environ | environment(checkout) | {"NUMBA_CACHE_DIR": str(kernels or "")}
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()

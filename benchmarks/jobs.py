@@ -1,7 +1,8 @@
 """Time whole jobs beside an earlier release: `python -m benchmarks.jobs --baseline PATH [--quick] [JOB...]`.
 
-Both checkouts are copied and byte-compiled, as installing would do, and take turns so that they meet the same
-load. Each figure is a median. It exits with status 1 if a job misses its target.
+Each checkout runs in its own environment, `.venv`. Both are copied and byte-compiled, as installing would do,
+and take turns so that they meet the same load. Each figure is a median. It exits with status 1 if a job
+misses its target.
 """
 
 import argparse
@@ -9,7 +10,6 @@ import compileall
 import os
 import shutil
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -20,7 +20,7 @@ from statistics import median
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any, NamedTuple
 
-from benchmarks.commands import CHECKOUT, PAPER_SCALE, Cost, environment, measure, write_cities
+from benchmarks.commands import CHECKOUT, PAPER_SCALE, Cost, environment, measure, python_of, write_cities
 
 _SAVE = "import sys, urbanzones as u; u.Study(pois=sys.argv[1], roads=sys.argv[2]).save(sys.argv[3])"
 _ZIP = """
@@ -79,7 +79,7 @@ class Bench:
 
 
 def _python(checkout: Path, script: str, *arguments: Path) -> bytes:
-    command = [sys.executable, "-c", script, *arguments]
+    command = [python_of(checkout), "-c", script, *arguments]
     return subprocess.check_output(command, cwd=checkout, env=os.environ | environment(checkout))
 
 
@@ -87,6 +87,7 @@ def _installed(checkout: Path, place: Path) -> Path:
     for root in ("engine", "dashboard"):
         shutil.copytree(checkout / root, place / root, ignore=shutil.ignore_patterns("__pycache__"))
     compileall.compile_dir(place, quiet=1)
+    (place / ".venv").symlink_to(checkout.resolve() / ".venv")
     return place
 
 

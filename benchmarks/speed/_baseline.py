@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -14,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Browser
 
-from benchmarks.commands import CHECKOUT, environment
+from benchmarks.commands import CHECKOUT, environment, python_of
 from benchmarks.speed._stopwatch import measure, opened, raise_k, server_cpu
 from tests.dashboard.driving import App
 from urbanzones_dashboard.tabs import TABS
@@ -39,7 +38,7 @@ def compare(browser: Browser, baseline: Path, seed: int, sessions: int) -> bool:
     samples = list(_first_maps(browser, checkouts, sessions + 2))
     with TemporaryDirectory() as folder:
         # The baseline writes the study, because the current code reads old files but not the reverse.
-        command = [sys.executable, "-c", _SAVE, str(seed), str(Path(folder) / "city")]
+        command = [python_of(checkouts[1]), "-c", _SAVE, str(seed), str(Path(folder) / "city")]
         saved = subprocess.check_output(command, cwd=baseline, env=os.environ | environment(checkouts[1]))
         for _ in range(sessions):
             samples += _session(browser, checkouts, Path(saved.decode().strip()))

@@ -11,7 +11,7 @@ from unittest.mock import patch
 import psutil
 from playwright.sync_api import Browser
 
-from benchmarks.commands import CHECKOUT, environment
+from benchmarks.commands import CHECKOUT, environment, python_of
 from tests.dashboard.driving import App, Server
 
 # Each clock starts at the user's first event.
@@ -80,7 +80,7 @@ def opened(
     """Serve the study that the `arguments` give, and wait for its first map."""
     with TemporaryDirectory() as home:
         with patch.dict(os.environ, environment(checkout)):
-            server = Server(*arguments, home=Path(home))
+            server = Server(*arguments, home=Path(home), python=python_of(checkout))
         with server:
             app = App(browser, server.url)
             app.page.set_default_timeout(1_200_000)

@@ -13,14 +13,14 @@ import pandas as pd
 from scipy.special import gammaln
 
 from benchmarks.harness import Row, timed
-from benchmarks.speed.groups import PAPER_SCALE, topic_cities
+from benchmarks.speed.groups import topic_cities
 from urbanzones.city import coordinates
 from urbanzones.models.topics.spatial_lda import SpatialLDA
 from urbanzones.parallel import thread_count
 from urbanzones.space.groups import Dendrograms
 
 SWEEPS, BETA = 500, 0.01
-MUST = {200: 2.0, 20: 1.5}
+MUST = {200: 4.0, 20: 2.0}
 CHAINS = {200: 2, 20: 5}
 """Seeds to take the best time and the mean likelihood of: chains end about 0.4% apart."""
 
@@ -69,7 +69,7 @@ def _beside_tomotopy(
     counts = {workers for workers in (1, 2, 4, 8) if workers < thread_count()} | {thread_count()}
     peer, theirs, workers = min((*over_seeds(partial(_tomotopy, documents, n_topics, w)), w) for w in counts)
     quality = f"log-likelihood per POI {ours:.3f} against {theirs:.3f}"
-    step, must = f"Gibbs sampling, {n_topics} topics, {name}", MUST[n_topics] if name == PAPER_SCALE else None
+    step, must = f"Gibbs sampling, {n_topics} topics, {name}", MUST[n_topics]
     return Row(step, f"tomotopy, workers={workers}", seconds, peer, must, quality, ours >= 1.005 * theirs)
 
 

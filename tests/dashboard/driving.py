@@ -31,6 +31,7 @@ _WAIT_UNTIL_IDLE = """(header, [idleMs, deadlineMs]) => new Promise((resolve, re
     const state = () => JSON.stringify({...header.dataset, connected: header.isConnected})
     setTimeout(() => reject(new Error(`The page is still busy: ${state()}`)), deadlineMs)
 })"""
+_SERVE = "urbanzones", "serve", "--no-browser", "--port", 0
 _MODEL = "const model = (name) => Bokeh.documents[0].get_model_by_name(name);"
 
 
@@ -43,9 +44,9 @@ def launch(playwright):
 class Server:
     """`urbanzones serve`, in a process of its own, which keeps its studies in `home`."""
 
-    def __init__(self, *arguments, home, module=("urbanzones", "serve", "--no-browser", "--port", 0)):
+    def __init__(self, *arguments, home, module=_SERVE, python=sys.executable):
         self.home, self._log = home, TemporaryFile("a+")  # noqa: SIM115
-        command = [sys.executable, "-m", *module, *arguments]
+        command = [python, "-m", *module, *arguments]
         self.process = subprocess.Popen(
             list(map(str, command)),
             env=os.environ | {"URBANZONES_HOME": str(home)},
