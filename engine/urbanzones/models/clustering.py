@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
-from sklearn.cluster import KMeans
+from sklearn.cluster import KMeans, kmeans_plusplus
 from sklearn.metrics.pairwise import euclidean_distances
 
 from urbanzones.messages import Message
@@ -24,6 +24,7 @@ SEED_POWER = 16
 `naming.SEED_POWER` to the agreement between six seeds, for seven methods on Aachen and Helsinki."""
 LARGEST_K = 15  # where the curves for choosing K end
 MOST_FOR_CURVES = 3000  # the silhouette's time grows with the square of the rows; set by hand
+_SIDE_BY_SIDE_FROM = 1_000_000  # cells; in a smaller table, checking it again for each start costs more
 _DISTANCES_AT_ONCE = 1_000_000  # bounds the memory of the silhouette
 
 
@@ -55,8 +56,17 @@ def cluster(features: np.ndarray, k: int, *, seed: int, starts: int = STARTS) ->
     order = np.argsort(keys)  # The starts and the numbers then do not depend on the rows' order.
     found, distinct = pd.factorize(keys[order])
     if k < len(distinct):
-        found = KMeans(k, n_init=starts, tol=0, random_state=seed).fit_predict(rows[order])
+        found = _best_of(rows[order], k, np.random.RandomState(seed), starts)
     return by_size(found)[np.argsort(order)]
+
+
+def _best_of(rows: np.ndarray, k: int, random: np.random.RandomState, starts: int) -> np.ndarray:
+    """What `KMeans(n_init=starts)` finds. A large table's starts run side by side, each on one thread."""
+    if rows.size < _SIDE_BY_SIDE_FROM:
+        return KMeans(k, n_init=starts, tol=0, random_state=random).fit_predict(rows)
+    centres = [kmeans_plusplus(rows, k, random_state=random)[0] for _ in range(starts)]
+    fits = thread_map(single_threaded()(lambda init: KMeans(k, init=init, tol=0).fit(rows)), centres)
+    return min(fits, key=lambda fit: fit.inertia_).labels_
 
 
 def by_size(clusters: np.ndarray) -> np.ndarray:

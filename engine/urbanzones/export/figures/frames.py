@@ -15,6 +15,7 @@ from urbanzones.views.extents import Bounds
 
 DETAIL = 0.15
 """Shapes are simplified to this many points, which is about one dot at 500 dpi."""
+_PLAIN = 7  # A square or a hexagon has at most this many vertices, and no detail to lose.
 _SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 18000, 36000)
 
 
@@ -51,7 +52,9 @@ class Frame:
         inside[~near] = None
         # `clip_by_rect` is faster, but fails on some valid polygons.
         inside[cut] = shapely.intersection(shapely.make_valid(shapes[cut]), shapely.box(*self.bounds))
-        return shapely.simplify(inside, DETAIL * self.metres, preserve_topology=False)
+        detailed = shapely.get_num_coordinates(inside) > _PLAIN
+        inside[detailed] = shapely.simplify(inside[detailed], DETAIL * self.metres, preserve_topology=False)
+        return inside
 
     def lines(self, shapes: np.ndarray) -> Path:
         """Lines or rings as one path."""

@@ -13,6 +13,7 @@ from urbanzones.errors import InputError
 from urbanzones.messages import Message, Setting, sentences
 from urbanzones.parallel import thread_map
 from urbanzones.progress import checkpoint, step
+from urbanzones.space.density import cell_keys
 from urbanzones.space.locating import locate
 from urbanzones.space.network.graph import PATH_CLASSES
 from urbanzones.space.zones.merging import Coverage, Piece
@@ -36,8 +37,7 @@ class Scale:
 
         In larger parcels, a hospital or a station is lost among the homes around it.
         """
-        squares = (xy // 100).astype(np.int64)
-        settled = len(pd.unique((squares[:, 0] << 32) + squares[:, 1]))
+        settled = len(pd.unique(cell_keys(xy, 100)))
         return cls(float(np.clip(settled / 300, 2, 15)) * HECTARE)
 
     @property

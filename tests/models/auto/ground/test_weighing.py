@@ -3,16 +3,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from scipy.spatial.distance import cdist
 
 from urbanzones import Study
 from urbanzones.methods import auto
 from urbanzones.models.auto.ground.completeness import poi_completeness
 from urbanzones.models.auto.ground.footprints import depth
 from urbanzones.models.auto.ground.sites import kinds_by_name, read_names, trace_sites
-from urbanzones.models.auto.ground.surroundings import density
 from urbanzones.uses import FUNCTION_USES
 
 X, Y = 500_000, 5_500_000
@@ -43,21 +39,6 @@ def town(n=4, extra=(), **layers):
     """Homes in each of a row of zones."""
     homes = [row for zone in range(n) for row in scattered("house", zone, 6)]
     return Study(pois=places([*homes, *extra]), zones=squares(n), **layers)
-
-
-@settings(max_examples=15, deadline=None, derandomize=True)
-@given(st.integers(0, 99), st.sampled_from([50.0, 150.0]))
-def test_density_equals_the_plain_kernel_sum(seed, width):
-    random = np.random.default_rng(seed)
-    items, values, xy = (
-        random.uniform(0, 600, (400, 2)),
-        random.random((400, 2)),
-        random.uniform(0, 600, (30, 2)),
-    )
-    metres = cdist(xy, items)
-    plain = (np.exp(-(metres**2) / 2 / width**2) * (metres < 2.5 * width)) @ values / (2 * np.pi * width**2)
-    np.testing.assert_allclose(density(items, values, xy, width), plain * 10_000, rtol=0.3)
-    assert density(items, values, xy, width).mean() == pytest.approx(plain.mean() * 10_000, rel=0.03)
 
 
 def test_depth_is_the_short_side_of_a_house_a_slab_and_a_shed():

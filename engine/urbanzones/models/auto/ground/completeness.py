@@ -6,7 +6,8 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from urbanzones.models.auto.ground.surroundings import ROAD_KINDS, ROAD_STEP, along_roads, density
+from urbanzones.models.auto.ground.surroundings import ROAD_KINDS, ROAD_STEP, along_roads
+from urbanzones.space.density import cell_keys, density
 from urbanzones.space.neighbours import nearest
 
 HOMES = ("house", "apartments", "housing estate", "village")
@@ -42,7 +43,8 @@ def poi_completeness(kinds: pd.Series, xy: np.ndarray) -> Completeness:
     """Judge the POIs from each one's kind and position."""
     ratio = (kinds.isin(BUSINESSES).sum() + 1) / (kinds.isin(OUTDOOR_PLACES).sum() + 3)
     directory = np.interp(np.log(ratio), np.log(BUSINESSES_PER_OUTDOOR_PLACE), (0, 1))
-    settled = (np.unique(xy[kinds.isin(EVERYDAY_PLACES)] // 100, axis=0) + 0.5) * 100
+    everyday = xy[kinds.isin(EVERYDAY_PLACES)]
+    settled = (everyday[np.unique(cell_keys(everyday, 100), return_index=True)[1]] // 100 + 0.5) * 100
     found = np.isfinite(nearest(xy[kinds.isin(HOMES)], settled, within=HOME_WITHIN)[0])
     return Completeness(float(directory), float(found.sum() / max(len(found), 1)))
 

@@ -185,7 +185,8 @@ def survey_ground(
 
 def ground_use(survey: Survey, constants: Constants = FITTED) -> GroundUse:
     """Apply the module's equation. At a distance d, a POI weighs its full weight · (1 + (d / 2·reach)²)⁻⁴."""
-    (full_weight, reach), effects = _weight_and_reach(survey, constants), road_effects(constants)
+    full_weight, reach = _weight_and_reach(survey, constants)
+    effects = sparse.csc_array(road_effects(constants))
     category_shares = survey.prior[SHARES].to_numpy(np.float32)
 
     def use_of(rows: slice, ground: Ground) -> tuple[np.ndarray, sparse.csr_array]:
@@ -195,11 +196,11 @@ def ground_use(survey: Survey, constants: Constants = FITTED) -> GroundUse:
         weights *= np.where(across, np.float32(np.exp(constants.log_across)), np.float32(1))
         layout = weights.ravel(), survey.poi_category[near].ravel(), np.arange(len(near) + 1) * near.shape[1]
         by_category = sparse.csr_array(layout, shape=(len(near), len(category_shares)))
-        floor = np.exp(constants.log_floor + np.einsum("pr,rf->pf", survey.roads[rows], effects))
+        floor = np.exp(constants.log_floor + survey.roads[rows] @ effects)
         evidence = by_category @ category_shares + floor
         odds = evidence**constants.sharpness * np.exp(constants.log_bias)
-        influence = ground.mean(sparse.diags_array(1 / evidence.sum(axis=1))) @ by_category
-        return ground.mean(odds / odds.sum(axis=1, keepdims=True)), influence
+        influence = ground.mean(sparse.diags_array(1 / np.einsum("pf->p", evidence))) @ by_category
+        return ground.mean(odds / np.einsum("pf->p", odds)[:, None]), influence
 
     parts, influences = zip(*survey.ground.in_parts(use_of), strict=True)
     shares = np.vstack(parts)

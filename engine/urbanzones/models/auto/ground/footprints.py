@@ -7,8 +7,8 @@ import shapely
 
 from urbanzones.models.auto.ground.completeness import building_completeness
 from urbanzones.models.auto.ground.sample_points import Ground
-from urbanzones.models.auto.ground.surroundings import density
 from urbanzones.models.counts import one_hot
+from urbanzones.space.density import density
 from urbanzones.space.neighbours import nearest
 from urbanzones.space.zones.zoning import assign
 

@@ -13,8 +13,9 @@ import shapely
 from urbanzones.models.auto.ground.completeness import Completeness
 from urbanzones.models.auto.ground.evidence import SMOOTHING, GroundUse, Survey
 from urbanzones.models.auto.ground.sample_points import Ground
-from urbanzones.models.auto.ground.surroundings import ROAD_KINDS, density, surveyed_area
+from urbanzones.models.auto.ground.surroundings import ROAD_KINDS, surveyed_area
 from urbanzones.models.auto.vocabulary import SHARES
+from urbanzones.space.density import density
 
 # These are in metres, and were set by hand.
 NEARBY, DISTRICT = 150.0, 400.0
@@ -81,7 +82,7 @@ def _enrichment(survey: Survey, width: float) -> np.ndarray:
     found, half_a_poi = density(survey.poi_xy, votes, survey.ground.xy, width), 2500 / (np.pi * width**2)
 
     def shares(rows: slice, ground: Ground) -> np.ndarray:
-        near = found[rows]
-        return ground.mean((near + half_a_poi * city) / (near.sum(axis=1, keepdims=True) + half_a_poi))
+        near = found[rows] + half_a_poi * city
+        return ground.mean(near / np.einsum("pf->p", near)[:, None])
 
     return np.log(np.vstack(survey.ground.in_parts(shares)) / city + 0.1)

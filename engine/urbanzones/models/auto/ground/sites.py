@@ -11,6 +11,7 @@ from functools import cache
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 import shapely
 
 from urbanzones.city import coordinates
@@ -35,12 +36,10 @@ _NAMED_AFTER = "路街道巷站城店镇乡"  # "大学路" is a road that is na
 
 def read_names(pois: gpd.GeoDataFrame) -> pd.Series:
     """Each POI's name in simplified Chinese and lower case, without what stands in brackets."""
-    names = (
-        pois.reindex(columns=["name"])["name"].astype("str").fillna("").str.replace(_BRACKETS, "", regex=True)
-    )
-    return pd.Series(
-        simplified("\n".join(names.str.replace("\n", " ").to_numpy())).lower().split("\n"), dtype="str"
-    )
+    rows, distinct = pd.factorize(pois.reindex(columns=["name"])["name"].astype("str").fillna(""))
+    bare = distinct.str.replace(_BRACKETS, "", regex=True).str.replace("\n", " ")
+    lines = pc.split_pattern([simplified("\n".join(bare.to_numpy())).lower()], "\n").flatten()
+    return pd.Series(lines.take(rows), dtype="str")
 
 
 def refine_categories(
@@ -78,7 +77,7 @@ def trace_sites(pois: gpd.GeoDataFrame, names: pd.Series) -> gpd.GeoDataFrame:
         f"^(?P<name>.{{2,}}(?P<ending>{_pattern(endings.index)}))(?:$|[^{_NAMED_AFTER}])"
     )
     parts = found.assign(kind=found["ending"].map(endings))
-    parts[["x", "y"]] = coordinates(pois)[parts.index]
+    parts[["x", "y"]] = coordinates(pois.take(parts.index))
     parts = parts.dropna().drop_duplicates(["name", "x", "y"])
     parts = parts[parts.groupby("name")["x"].transform("size") >= FEWEST_PARTS]
     reach = SITE_REACH * np.sqrt(kinds()["ground_m2"].reindex(parts["kind"]).to_numpy())
@@ -89,16 +88,18 @@ def trace_sites(pois: gpd.GeoDataFrame, names: pd.Series) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(sites, geometry=shapely.buffer(hulls, MARGIN, quad_segs=2), crs=pois.crs)
 
 
-def landmark_sites(pois: gpd.GeoDataFrame, poi_kinds: pd.Series, zones: gpd.GeoSeries) -> gpd.GeoDataFrame:
-    """Give each landmark a disc of its usual ground, within its own zone. `zones` has each POI's, or None."""
-    chosen = poi_kinds.isin(LANDMARKS).to_numpy() & zones.notna().to_numpy()
-    found = pd.DataFrame({"name": pois["category"].astype("str").to_numpy(), "kind": poi_kinds.to_numpy()})[
-        chosen
-    ]
+def landmark_sites(
+    pois: gpd.GeoDataFrame, poi_kinds: pd.Series, zones: gpd.GeoDataFrame, zone_of: np.ndarray
+) -> gpd.GeoDataFrame:
+    """Give each landmark a disc of its usual ground, within its own zone."""
+    chosen = poi_kinds.isin(LANDMARKS).to_numpy() & (zone_of >= 0)
+    found = pd.DataFrame({"name": pois["category"].array[chosen], "kind": poi_kinds.array[chosen]}).astype(
+        "str"
+    )
     radius = np.sqrt(kinds()["ground_m2"].reindex(found["kind"]).to_numpy() / np.pi)
     discs = shapely.buffer(pois.geometry.to_numpy()[chosen], radius, quad_segs=4)
     return gpd.GeoDataFrame(
-        found, geometry=shapely.intersection(discs, zones.to_numpy()[chosen]), crs=pois.crs
+        found, geometry=shapely.intersection(discs, zones.geometry.to_numpy()[zone_of[chosen]]), crs=pois.crs
     )
 
 

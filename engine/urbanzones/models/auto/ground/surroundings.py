@@ -5,16 +5,10 @@ from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 import shapely
-from scipy import sparse
-from scipy.spatial import KDTree
 
 from urbanzones.city import coordinates
 from urbanzones.messages import Message
-from urbanzones.models.counts import one_hot
-from urbanzones.parallel import thread_map
-from urbanzones.progress import checkpoint
 from urbanzones.space.neighbours import nearest
 
 
@@ -42,7 +36,6 @@ ROAD_STEP = 20.0  # distances are measured to points along the roads, at most th
 MOST_CLEARANCE = 150.0
 MAX_POI_DISTANCE = 1000.0  # a POI says nothing about ground that is further away
 SURVEY_MARGIN = 300.0  # how far beyond the outermost POIs their collection is taken to reach
-_BATCH = 5_000  # places in one thread's task
 
 
 def surveyed_area(xy: np.ndarray) -> shapely.Geometry:
@@ -93,32 +86,3 @@ def _distance(
     xy: np.ndarray, roads: gpd.GeoDataFrame | None, classes: tuple[str, ...], within: float
 ) -> np.ndarray:
     return nearest(along_roads(roads, classes), xy, within=within)[0][:, 0]
-
-
-def density(items: np.ndarray, values: np.ndarray, xy: np.ndarray, width: float) -> np.ndarray:
-    """Points × columns: the `values` of the `items` per hectare, under a Gaussian kernel of this `width`.
-
-    Items and points are pooled in cells of half that width, so time and memory follow the occupied ground.
-    """
-    (places, place_of), (cells, cell_of) = _pooled(xy, width / 2), _pooled(items, width / 2)
-    totals = one_hot(cell_of, len(cells)).T @ values
-    tree = KDTree(cells)
-
-    def part(start: int) -> np.ndarray:
-        checkpoint()
-        batch = places[start : start + _BATCH]
-        pairs = KDTree(batch).sparse_distance_matrix(tree, 2.5 * width, output_type="ndarray")
-        weights = np.exp(np.square(pairs["v"] / width) / -2) * (10_000 / (2 * np.pi * width**2))
-        near = sparse.coo_array((weights, (pairs["i"], pairs["j"])), shape=(len(batch), len(cells)))
-        return (near @ totals).astype(np.float32)
-
-    return np.concatenate(thread_map(part, range(0, len(places), _BATCH)))[place_of]
-
-
-def _pooled(xy: np.ndarray, size: float) -> tuple[np.ndarray, np.ndarray]:
-    """The mean position of the points in each occupied cell, and each point's cell."""
-    keys = np.floor(xy[:, 0] / size).astype(np.int64) << 32
-    keys += np.floor(xy[:, 1] / size).astype(np.int64)
-    cell = pd.factorize(keys, sort=True, size_hint=_BATCH)[0]
-    sums = np.column_stack([np.bincount(cell, axis) for axis in xy.T])
-    return sums / np.bincount(cell)[:, None], cell

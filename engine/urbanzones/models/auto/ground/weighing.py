@@ -87,15 +87,14 @@ def gather_evidence(
     names = sites.read_names(pois)
     pois, prior = sites.refine_categories(pois, names, prior)
     survey = survey_ground(ground, prior, pois, zone_of=zone_of, roads=roads)
-    poi_kinds = prior["kind"].iloc[survey.poi_category]
+    poi_kinds = prior["kind"].astype("category").iloc[survey.poi_category]
     complete = poi_completeness(poi_kinds, survey.poi_xy)
     built = built_form(buildings, zones, ground, built_up_places(poi_kinds, survey.poi_xy, roads))
-    own_zones = zones.geometry.reindex(zone_of)
     drawn = [] if areas is None else [_described(areas, prior_table)]
     outlines = [
         _guessed(sites.trace_sites(pois, names), "names", TRACED_WEIGHT),
         _guessed(
-            sites.landmark_sites(pois, poi_kinds, own_zones), "point", TRACED_WEIGHT * complete.directory
+            sites.landmark_sites(pois, poi_kinds, zones, zone_of), "point", TRACED_WEIGHT * complete.directory
         ),
         *drawn,
     ]
