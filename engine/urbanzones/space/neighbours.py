@@ -2,11 +2,11 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial import KDTree
 
 from urbanzones.parallel import thread_map
 from urbanzones.progress import checkpoint
 from urbanzones.space.ordering import west_to_east
+from urbanzones.space.point_grid import PointGrid
 
 _BATCH = 20_000  # points in one thread's task
 
@@ -18,13 +18,12 @@ def nearest(
     metres, rows = np.full((len(xy), k), np.inf, np.float32), np.zeros((len(xy), k), np.int32)
     if not len(targets):
         return metres, rows
-    tree = KDTree(targets, balanced_tree=False)
+    grid = PointGrid(targets)
 
     def search(start: int) -> None:
         checkpoint()
         batch = slice(start, start + _BATCH)
-        metres[batch], found = tree.query(xy[batch], range(1, k + 1), distance_upper_bound=within)
-        np.copyto(rows[batch], found, where=found < len(targets))
+        metres[batch], rows[batch] = grid.nearest(xy[batch], k, within)
 
     thread_map(search, range(0, len(xy), _BATCH))
     return metres, rows

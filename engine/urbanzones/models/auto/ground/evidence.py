@@ -17,7 +17,6 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.spatial import KDTree
 
 from urbanzones.city import coordinates
 from urbanzones.messages import Message
@@ -32,6 +31,7 @@ from urbanzones.models.auto.prior import SHARES
 from urbanzones.models.counts import zone_counts
 from urbanzones.models.prediction import Prediction
 from urbanzones.space.neighbours import nearest
+from urbanzones.space.point_grid import PointGrid
 
 # These were set by hand.
 SIZE_BANDS = ((0, 1400, 10), (1400, 7000, 6), (7000, np.inf, 3))
@@ -101,19 +101,6 @@ class Constants:
 FITTED = Constants()
 
 
-class Band(NamedTuple):
-    """The POIs in one of `SIZE_BANDS`, and how many of them a point uses."""
-
-    rows: np.ndarray
-    tree: KDTree
-    k: int
-
-    def around(self, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Points × nearest POIs: their distances and their rows; infinity and row 0 where there is none."""
-        metres, found = self.tree.query(xy, range(1, self.k + 1), distance_upper_bound=MAX_POI_DISTANCE)
-        return metres.astype(np.float32), np.append(self.rows, 0)[found]
-
-
 @dataclass(frozen=True, eq=False)
 class Survey:
     """The POIs and roads around each point."""
@@ -127,7 +114,8 @@ class Survey:
     poi_zone: np.ndarray
     poi_clearance: np.ndarray
     """Each POI's distance from a street."""
-    bands: tuple[Band, ...]
+    bands: tuple[tuple[PointGrid, int], ...]
+    """The POIs in each of `SIZE_BANDS`, and how many of them a point uses."""
     gap: np.ndarray
     """Each point's distance from the nearest POI."""
     roads: np.ndarray
@@ -157,10 +145,7 @@ def survey_ground(
     """Find the POIs and roads around each point."""
     xy, codes = coordinates(pois), pois["category"].cat.codes.to_numpy()
     size = prior["ground_m2"].where(prior["weight"] > 0).to_numpy()[codes]
-    bands = []
-    for low, high, k in SIZE_BANDS:
-        band = np.flatnonzero((size >= low) & (size < high))
-        bands.append(Band(band, KDTree(xy[band], balanced_tree=False), k))
+    bands = [(PointGrid(xy, np.flatnonzero((size >= low) & (size < high))), k) for low, high, k in SIZE_BANDS]
     clearance = street_clearance(xy, roads)
     counts = zone_counts(pois["category"], zone_of, len(ground.areas))
     informed = counts.sum(axis=1) >= min(INFORMED_POIS, counts.sum(axis=1).max())
@@ -190,7 +175,8 @@ def ground_use(survey: Survey, constants: Constants = FITTED) -> GroundUse:
     category_shares = survey.prior[SHARES].to_numpy(np.float32)
 
     def use_of(rows: slice, ground: Ground) -> tuple[np.ndarray, sparse.csr_array]:
-        metres, near = map(np.hstack, zip(*(band.around(ground.xy) for band in survey.bands), strict=True))
+        by_band = (pois.nearest(ground.xy, k, MAX_POI_DISTANCE) for pois, k in survey.bands)
+        metres, near = map(np.hstack, zip(*by_band, strict=True))
         weights = full_weight[near] / np.square(np.square(1 + np.square(metres / (2 * reach[near]))))
         across = survey.poi_zone[near] != survey.ground.zone[rows, None]
         weights *= np.where(across, np.float32(np.exp(constants.log_across)), np.float32(1))
