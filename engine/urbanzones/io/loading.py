@@ -27,7 +27,7 @@ from urbanzones.io.georeference.crs import (
     some_vertices,
 )
 from urbanzones.io.georeference.footprint import crop_roads, footprint, outside_note
-from urbanzones.io.georeference.shapes import repaired
+from urbanzones.io.georeference.shapes import repaired, united
 from urbanzones.io.layers import ReadLayer, read_layer, surroundings
 from urbanzones.io.options import DEFAULTS, ReadOptions
 from urbanzones.io.osm.extract import CREDIT, Extract, extract_city
@@ -156,7 +156,7 @@ def assemble_city(
     if own_zones is not None:
         own_zones = own_zones.set_geometry(repaired(own_zones.geometry.to_crs(crs)))
     if given is not None:
-        study_area = repaired(given.geometry.to_crs(crs)).union_all()
+        study_area = united(repaired(given.geometry.to_crs(crs)))
         if not shapely.intersects_xy(study_area, *coordinates(points).T).any():
             raise InputError(
                 "{file}: no POI lies inside {area}, so the layers do not overlap. "

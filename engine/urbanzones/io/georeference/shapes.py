@@ -21,6 +21,12 @@ def repaired(shapes: gpd.GeoSeries) -> gpd.GeoSeries:
     return gpd.GeoSeries(result, index=shapes.index, crs=shapes.crs)
 
 
+def united(polygons: gpd.GeoSeries) -> shapely.Geometry:
+    """The union of valid polygons. Where neighbours share their vertices, it only drops the common edges."""
+    polygons = polygons.dropna()
+    return polygons.union_all("coverage" if polygons.is_valid_coverage() else "unary")
+
+
 def without_overlaps(land: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """Give each overlap to the smaller polygon, so that a school inside a residential area stays a school."""
     land = land.iloc[np.argsort(land.area.to_numpy(), kind="stable")].reset_index(drop=True)
