@@ -1,16 +1,15 @@
 """Time whole jobs beside an earlier release: `python -m benchmarks.jobs --baseline PATH [--quick] [JOB...]`.
 
-Each checkout runs in its own environment, `.venv`. Both are copied and byte-compiled, as installing would do,
-and take turns so that they meet the same load. Each figure is a median. It exits with status 1 if a job
-misses its target.
+Each checkout is installed into an environment of its own. They take turns so that they meet the same load.
+Each figure is a median. It exits with status 1 if a job misses its target.
 """
 
 import argparse
-import compileall
 import os
 import shutil
 import subprocess
 import time
+import venv
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -84,10 +83,10 @@ def _python(checkout: Path, script: str, *arguments: Path) -> bytes:
 
 
 def _installed(checkout: Path, place: Path) -> Path:
-    for root in ("engine", "dashboard"):
-        shutil.copytree(checkout / root, place / root, ignore=shutil.ignore_patterns("__pycache__"))
-    compileall.compile_dir(place, quiet=1)
-    (place / ".venv").symlink_to(checkout.resolve() / ".venv")
+    """Install a checkout into a new environment in `place`, with no extras, at its tested versions."""
+    venv.create(place / ".venv", with_pip=True)
+    install = ["-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "."]
+    subprocess.run([python_of(place), *install], cwd=checkout, check=True)
     return place
 
 
