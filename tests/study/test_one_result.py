@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
@@ -79,6 +80,19 @@ def test_the_pieces_of_one_label_are_held_out_together(study, split, given_as):
     largest = overlaps.loc[overlaps.area.groupby(overlaps["zone_id"]).idxmax()]
     assert len(pieces) > 2 * len(answers)
     assert (largest.groupby("answer")["fold"].nunique() == 1).all()
+
+
+@pytest.mark.parametrize("role", ["labels", "reference"])
+def test_a_random_split_tests_the_same_two_fifths_however_many_zones_are_identified(study, role):
+    labels = labels_of(study, 60).assign(label=lambda table: "zoned " + table["label"].str[::-1])
+    study.param.update(split="random", method="counts", **{role: labels})
+    strict = study.variant(min_pois=int(np.median(study.poi_counts[labels.index])))
+    tested = study.evaluation.truth.notna()
+    assert tested.sum() == 24
+    assert strict.evaluation.truth.notna().equals(tested)
+    missed = (tested & ~strict.identified).sum()
+    assert (strict.evaluation.predicted == "unidentified").sum() == missed > 0
+    assert set(compare(strict, ["counts"]).table["zones"]) == {24}
 
 
 def test_the_ids_of_an_earlier_run_label_the_same_ground_or_nothing(town):

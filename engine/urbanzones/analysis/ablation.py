@@ -11,12 +11,14 @@ from urbanzones.analysis import trials
 from urbanzones.cache import cached
 from urbanzones.errors import MissingInputError
 from urbanzones.evaluation.scores import RESAMPLES, score
-from urbanzones.evaluation.splits import SPLITS, held_out, make_folds
+from urbanzones.evaluation.splits import SPLITS, held_out
 from urbanzones.functions import UNIDENTIFIED
 from urbanzones.messages import Message, Setting, Text, sentences
 from urbanzones.models.counts import one_hot
 from urbanzones.progress import step
 from urbanzones.study import Study
+from urbanzones.study.scoring import folds_of, with_unidentified
+from urbanzones.study.truth import offered_labels
 
 SOURCES = {
     "nothing": Message("Nothing"),
@@ -116,12 +118,12 @@ def _classified(variant: Study, full: Study) -> pd.Series:
     classes = pd.Series(index=labels.index, dtype="str")
     if trials.truth_of(full)[labels.isna() & full.identified].count():
         classes = variant.functions.mask(labels.notna())
-    if full.can_hold_out(labels):
-        folds = make_folds(labels, full.centres, split=full.split, seed=full.seed, units=full.label_units)
-        tested = held_out(variant.classifier, labels, folds)
-        tested = replace(tested, probabilities=tested.probabilities.dropna(), shares=tested.shares.dropna())
-        classes = classes.fillna(variant.prediction_in_scheme(tested).classes)
-    return classes.where(full.identified, UNIDENTIFIED)
+    if not full.can_hold_out(labels):
+        return classes.where(full.identified, UNIDENTIFIED)
+    offered = offered_labels(full)
+    tested = held_out(variant.classifier, labels, folds_of(full, offered))
+    tested = replace(tested, probabilities=tested.probabilities.dropna(), shares=tested.shares.dropna())
+    return with_unidentified(full, classes.fillna(variant.prediction_in_scheme(tested).classes), offered)
 
 
 def _scores(truth: pd.Series, without: pd.Series, with_all: pd.Series, seed: int) -> dict[str, Any]:

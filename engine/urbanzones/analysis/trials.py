@@ -94,9 +94,9 @@ def clustering(study: Study) -> Row:
     row |= cluster_agreement(truth, study.clusters)
     if names_apply(study):
         named = study.in_scheme(pd.Series(study.clusters).map(suggested_names(study)["suggested"]))
+        named = named.where(study.identified, UNIDENTIFIED)
     else:
-        named = held_out_classes(study, majority_classifier(study.clusters), truth.where(study.identified))
-    named = named.reindex(truth.index).where(study.identified, UNIDENTIFIED)
+        named = held_out_classes(study, majority_classifier(study.clusters), truth)
     return row | _row(score(truth.where(named.notna()), named, seed=study.seed))
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,8 @@ from urbanzones.messages import Message, sentences
 from urbanzones.methods.interface import MethodResults
 from urbanzones.models.prediction import Classifier, Prediction
 from urbanzones.schemes import Scheme, Uses
+from urbanzones.study.tracking import Settings
+from urbanzones.study.truth import offered_labels
 
 LabelKey = tuple[str | None, ...]
 
@@ -60,8 +62,7 @@ class Evaluation:
 def evaluate(study: Scorable, truth: pd.Series, truth_name: Message) -> Evaluation | None:
     """Score the model, never the user's corrections. A zone that trains is scored only when held out."""
     truth = truth.where(truth != UNIDENTIFIED)
-    predicted, how = (_trained if study.trained else _untrained)(study, truth.where(study.identified))
-    predicted = predicted.reindex(truth.index).where(study.identified, UNIDENTIFIED)
+    predicted, how = (_trained if study.trained else _untrained)(study, truth)
     scored = truth.notna() & predicted.notna()
     if not scored.any():
         return None
@@ -98,8 +99,24 @@ def label_key(labels: pd.Series) -> LabelKey:
 
 
 def held_out_classes(study: Scorable, classifier: Classifier, labels: pd.Series) -> pd.Series:
-    """Each tested zone's class, by a model that never saw its label."""
-    return _classes(held_out(classifier, labels, _folds(study, labels)))
+    """Each tested zone's class, by a model that never saw its label. It is missing for the others."""
+    tested = held_out(classifier, labels.where(study.identified), folds_of(study, labels))
+    return with_unidentified(study, _classes(tested).reindex(labels.index), labels)
+
+
+def folds_of(study: Scorable, labels: pd.Series) -> np.ndarray:
+    """The fold in which each identified zone is tested, or -1.
+
+    A random split is drawn among all labelled zones, so that it is the same whichever a method identifies.
+    """
+    drawn = labels if study.split == "random" else labels.where(study.identified)
+    return np.where(study.identified, _folds(study, drawn), -1)
+
+
+def with_unidentified(study: Scorable, classes: pd.Series, labels: pd.Series) -> pd.Series:
+    """Add the unidentified zones to held-out classes. A random split scores only its own part of them."""
+    classes = classes.where(study.identified, UNIDENTIFIED)
+    return classes.mask(labels.notna() & (_folds(study, labels) < 0)) if study.split == "random" else classes
 
 
 @cached
@@ -118,26 +135,31 @@ def _classes(tested: Prediction) -> pd.Series:
 
 def _trained(study: Scorable, truth: pd.Series) -> tuple[pd.Series, Message]:
     seen = study.training_labels.notna()
-    others = (truth.notna() & ~seen).any()  # If not, the model on all labels need not be fitted.
+    others = (truth.notna() & study.identified & ~seen).any()  # If not, no model on all labels is needed.
     unseen = study.functions.mask(seen) if others else truth.mask(truth.notna())
     if not study.can_hold_out(study.training_labels) or not (seen & truth.notna()).any():
-        return unseen, Message("Only zones that did not train are scored")
-    tested = _held_out(study, label_key(study.training_labels), tuple(_folds(study, study.training_labels)))
-    return unseen.fillna(study.prediction_in_scheme(tested).classes), Message(
+        return unseen.where(study.identified, UNIDENTIFIED), Message(
+            "Only zones that did not train are scored"
+        )
+    labels = offered_labels(cast(Settings, study))
+    tested = _held_out(study, label_key(study.training_labels), tuple(folds_of(study, labels)))
+    classes = unseen.fillna(study.prediction_in_scheme(tested).classes)
+    return with_unidentified(study, classes, labels), Message(
         "Held out by {split}", split=SPLITS[study.split]
     )
 
 
 def _untrained(study: Scorable, truth: pd.Series) -> tuple[pd.Series, Message]:
     """Score the map itself. Where the truth has other classes, each mapped class stands for one of those."""
-    classes, mapped = set(truth.dropna()), study.named_functions
+    classes, mapped = set(truth[study.identified].dropna()), study.named_functions
+    functions = study.functions.where(study.identified, UNIDENTIFIED)
     if (mapped.isin(classes) & (mapped != study.functions)).any():
-        return mapped.where(mapped.isin(classes), study.functions), Message(
+        return mapped.where(mapped.isin(classes) & study.identified, functions), Message(
             "Clusters are scored through the names given to them"
         )
     if classes <= set(study.class_scheme.values) or not study.can_hold_out(truth):
-        return study.functions, Message("No labels were used")
-    voted = held_out_classes(study, _matching_classifier(study, mapped), truth).reindex(truth.index)
+        return functions, Message("No labels were used")
+    voted = held_out_classes(study, _matching_classifier(study, mapped), truth)
     how = Message(
         "Each mapped class takes the true class that fits it best by name and then by count, "
         "held out by {split}",

@@ -66,7 +66,13 @@ def labels_are_a_set(study: Settings) -> bool:
 
 @cached
 def training_labels(study: Settings) -> pd.Series:
-    """The label that each zone trains with, or missing.
+    """The label that each zone trains with, or missing. An unidentified zone has too little to learn from."""
+    return offered_labels(study).where(zones.identified(study))
+
+
+@cached
+def offered_labels(study: Settings) -> pd.Series:
+    """The label that each zone would train with if it were identified, or missing.
 
     Examples count too. But a handful of corrections does not turn a method that clusters into a classifier.
     """
@@ -76,7 +82,7 @@ def training_labels(study: Settings) -> pd.Series:
     enough = labels.count() >= FEWEST_TO_SPLIT and labels.nunique() > 1
     if study.train_on == "nothing" or not (in_a_set or enough or get_method(study.method).learns_from_few):
         return labels.mask(labels.notna())
-    return labels.where(zones.identified(study) & (labels != UNIDENTIFIED))
+    return labels.where(labels != UNIDENTIFIED)
 
 
 def shown_labels(study: Settings) -> pd.Series:
