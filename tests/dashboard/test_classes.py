@@ -1,10 +1,14 @@
+from types import SimpleNamespace
+
 import numpy as np
+import panel as pn
 from playwright.sync_api import expect
 
 from urbanzones.schemes import built_in
 from urbanzones.schemes.files import scheme_table
 from urbanzones.simulation.overlays import plant_departures
 from urbanzones.views.colourings import colour_zones
+from urbanzones_dashboard.sidebar.classes import MatchEditor
 from urbanzones_dashboard.sidebar.label_picker import offered
 
 
@@ -70,3 +74,14 @@ def test_a_class_that_goes_out_of_use_moves_no_later_key(town_study):
     assert list(offered(study)) == both
     study.relabel(ids[1:2], "")
     assert list(offered(study)) == both[:-2]
+
+
+def test_a_plans_code_is_shown_with_its_description_and_matched_by_itself(town_study):
+    plan = town_study.zone_layer[["geometry"]][:2].assign(
+        code=["101", "501"], name=["居住用地", "行政办公用地"]
+    )
+    editor = MatchEditor(town_study.variant(plan=plan))
+    (table,) = pn.panel(editor).select(pn.widgets.Tabulator)
+    row = table.value["label"].tolist().index("501 行政办公用地")
+    editor._matched(SimpleNamespace(row=row, value="green"))
+    assert list(editor.store.study.crosswalk) == ["501"]

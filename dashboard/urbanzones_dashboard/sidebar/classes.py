@@ -21,6 +21,7 @@ from urbanzones.schemes.crosswalk import key_of
 from urbanzones.schemes.files import AUTOMATIC, read_crosswalk, read_scheme, scheme_table
 from urbanzones.schemes.scheme import MIXED_SIGN
 from urbanzones.study.classes import OWN, ROLES
+from urbanzones.study.planning import plan
 from urbanzones.uses import USE_NAMES
 from urbanzones.views.headers import MATCHED_BY
 from urbanzones_dashboard import dialogs
@@ -93,7 +94,7 @@ class ClassControls(pn.viewable.Viewer):
 
 @dataclass(frozen=True)
 class Matches:
-    """The scheme's classes, the `match_table` with its cells in words, and the target of each choice."""
+    """The scheme's classes, the `match_table` in words and by label, and the target of each choice."""
 
     classes: list[dict[str, Any]]
     table: pd.DataFrame
@@ -115,7 +116,7 @@ class MatchEditor(View):
         self._table = pn.widgets.Tabulator(
             pd.DataFrame(columns=list(titles)), titles=titles, show_index=False, sortable=False,
             selectable=False, layout="fit_columns", formatters=dict.fromkeys(("label", "class"), "textarea"),
-            widths={"layer": 84, "count": 62, "matched_by": 96}, pagination=None,
+            widths={"layer": 84, "label": 140, "count": 62, "matched_by": 96}, pagination=None,
             height=380, sizing_mode="stretch_width", margin=0, stylesheets=[TABLE_THEME, _SMALL_TEXT],
         )  # fmt: skip
         self._table.on_edit(self._matched)
@@ -139,10 +140,19 @@ class MatchEditor(View):
             scheme.holding(study.matches(role)[label].uses)
             for role, label in table[["layer", "label"]].values
         )
-        worded = table.drop(columns="code").assign(
-            layer=[on_page(ROLES[role]) for role in table["layer"]],
-            matched_by=[on_page(MATCHED_BY[how]) for how in table["matched_by"]],
-            **{"class": [" + ".join(titles[value] for value in values) or "–" for values in found]},
+        described = {} if study.plan_layer is None else plan.descriptions(study).to_dict()
+        worded = (
+            table.drop(columns="code")
+            .set_axis(table["label"].to_numpy())
+            .assign(
+                label=[
+                    f"{label} {described.get(label, '')}".strip() if role == "plan" else label
+                    for role, label in table[["layer", "label"]].values
+                ],
+                layer=[on_page(ROLES[role]) for role in table["layer"]],
+                matched_by=[on_page(MATCHED_BY[how]) for how in table["matched_by"]],
+                **{"class": [" + ".join(titles[value] for value in values) or "–" for values in found]},
+            )
         )
         targets = {titles[each.value]: f" {MIXED_SIGN} ".join(each.uses) for each in scheme.classes}
         others = {tr("A class of its own"): OWN, tr("Match automatically"): None}
@@ -166,7 +176,7 @@ class MatchEditor(View):
 
     def _matched(self, event: Any) -> None:
         if event.value in self._matches.targets:
-            label, target = self._matches.table["label"].iloc[event.row], self._matches.targets[event.value]
+            label, target = self._matches.table.index[event.row], self._matches.targets[event.value]
             others = {
                 each: to for each, to in self.store.study.crosswalk.items() if key_of(each) != key_of(label)
             }

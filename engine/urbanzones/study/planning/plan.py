@@ -34,7 +34,7 @@ def layer(study: Settings) -> gpd.GeoDataFrame:
 
 
 @cached(keep=2)
-def _descriptions(study: Settings) -> pd.Series:
+def descriptions(study: Settings) -> pd.Series:
     """The description of each of the plan's labels, sorted by label."""
     return layer(study).groupby("label")["description"].min().fillna("")
 
@@ -42,7 +42,7 @@ def _descriptions(study: Settings) -> pd.Series:
 @cached(keep=2)
 def cover(study: Settings) -> sparse.csr_array:
     """Zones × the rows of `legend`: the share of each zone under each of the plan's labels."""
-    plan, labels = layer(study), _descriptions(study).index
+    plan, labels = layer(study), descriptions(study).index
     polygon_labels = sparse.eye_array(len(labels), format="csr")[labels.get_indexer(plan["label"])]
     areas = area_weights(plan, zones.layer(study)).T @ polygon_labels
     return sparse.csr_array(areas / zones.areas(study)[:, None])
@@ -50,14 +50,14 @@ def cover(study: Settings) -> sparse.csr_array:
 
 def is_zoning(study: Settings) -> bool:
     """Whether the plan is a zoning map, whose districts allow more than the use that they are named for."""
-    return zoning.is_zoning(_descriptions(study).to_dict(), study.plan_kind)
+    return zoning.is_zoning(descriptions(study).to_dict(), study.plan_kind)
 
 
 @cached(keep=4)
 def legend(study: Settings) -> pd.DataFrame:
     """A row for each `label` of the plan: its `description`, the `uses` that it is meant for, those that are
     `allowed`, its `planned` class or classes (missing where unknown), and its `area_m2` in the zones."""
-    table, lenient = _descriptions(study).reset_index(), is_zoning(study)
+    table, lenient = descriptions(study).reset_index(), is_zoning(study)
     matches, scheme = classes.matches(study, "plan"), classes.scheme(study)
     uses = [matches[label].uses for label in table["label"]]
     planned = [EITHER.join(scheme.holding(own)) or None for own in uses]
