@@ -54,3 +54,24 @@ def test_no_special_character_is_left_bare(text):
     (line,) = lines(pd.DataFrame({"x": [text]}))[6:-3]
     unescaped = re.sub(r"\\text[a-z]+\{\}|\\[&%$#_{}]", "", line.removesuffix(r"\\"))
     assert set(unescaped) <= set("ab ")
+
+
+def test_a_comparison_has_a_table_for_each_task_with_only_its_own_scores():
+    table = pd.DataFrame(
+        {
+            "method": "lda",
+            "task": ["classify", "cluster"],
+            "kappa": [0.5, 0.4],
+            "nmi": [None, 0.3],
+            "note": "",
+        }
+    )
+    rows = [line.removesuffix(r" \\") for line in lines(table, "comparison") if line.endswith(r" \\")]
+    assert rows == [
+        r"\multicolumn{2}{@{}l}{\bfseries Classifying, trained on labels}",
+        "Method & Kappa",
+        "LDA & 0.5",
+        r"\multicolumn{3}{@{}l}{\bfseries Clustering, with no labels}",
+        "Method & Kappa & NMI",
+        "LDA & 0.4 & 0.3",
+    ]

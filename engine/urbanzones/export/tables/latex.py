@@ -10,7 +10,7 @@ from itertools import accumulate, groupby
 import pandas as pd
 from rich.cells import cell_len
 
-from urbanzones.export.tables.readable import Column, Readable, with_intervals
+from urbanzones.export.tables.readable import Column, Readable, in_sections, with_intervals
 from urbanzones.views.text import CHINESE, pieces
 
 _FIRST_LINE = r"% Needs \usepackage{booktabs,longtable}. For Chinese, add ctex and compile with XeLaTeX."
@@ -60,7 +60,11 @@ class _Printed:
 
 def latex(table: Readable) -> bytes:
     r"""A `booktabs` table to `\input`. It is a `longtable` if it is too long for a page."""
-    body = "\n\\par\\medskip\n".join(_part(_widened(part)) for part in _split(with_intervals(table)))
+    body = "\n\\par\\medskip\n".join(
+        _part(_widened(part), heading)
+        for heading, rows in in_sections(with_intervals(table))
+        for part in _split(rows)
+    )
     start = r"\begingroup\centering\footnotesize\setlength{\tabcolsep}{4pt}"
     return f"{_FIRST_LINE}\n{start}\n{body}\n\\par\\endgroup\n".encode()
 
@@ -124,15 +128,17 @@ def _height(columns: list[_Printed]) -> float:
     return sum(map(max, zip(*lines, strict=True)))
 
 
-def _part(columns: list[_Printed]) -> str:
+def _part(columns: list[_Printed], heading: str) -> str:
     kind = "longtable" if _height(columns) > _LINES_ON_A_PAGE else "tabular"
     alignments, cells = zip(*map(_typeset, columns), strict=True)
     # In a last column that is \raggedright, \\ would only start a new line of its cell.
     ending = r" \tabularnewline" if alignments[-1].startswith("p") else r" \\"
     head, *rows = (" & ".join(row) + ending for row in zip(*cells, strict=True))
+    above = rf"\multicolumn{{{len(columns)}}}{{@{{}}l}}{{\bfseries {_escaped(heading, _LINE)}}} \\"
     return "\n".join(
         [
             rf"\begin{{{kind}}}{{@{{}}{''.join(alignments)}@{{}}}}",
+            *([above] if heading else []),
             r"\toprule",
             *_groups(columns),
             head,

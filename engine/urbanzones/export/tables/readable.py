@@ -77,11 +77,28 @@ class Readable:
     columns: list[Column]
     keys: int = 1
     """How many of the first columns name a row. They are repeated where a wide table is split."""
+    section: str = ""
+    """The name of a key column. In print, each of its values heads a table of its own."""
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Readable":
         """The table under its own column names."""
         return cls([_column(name, str(name), cells) for name, cells in with_plain_cells(table).items()])
+
+
+def in_sections(table: Readable) -> list[tuple[str, Readable]]:
+    """The heading and the table of each `section`, without the columns that are empty in it."""
+    key = next((column for column in table.columns if column.name == table.section), None)
+    if not table.section or key is None or key.cells.empty:
+        return [("", table)]
+    sections = []
+    for heading in key.cells.unique():
+        own = (
+            replace(each, cells=each.cells[key.cells == heading]) for each in table.columns if each is not key
+        )
+        filled = [column for column in own if column.cells.dropna().ne("").any()]
+        sections.append((heading, Readable(filled, table.keys - 1)))
+    return sections
 
 
 def with_intervals(table: Readable) -> Readable:
@@ -134,7 +151,7 @@ def readable(table: pd.DataFrame, name: str, study: Study | None = None) -> Read
             cells = _named(cells, names[column])
         title_of_column = str(_header(str(column), class_title))
         columns.append(_column(column, title_of_column, cells, is_amount=column not in _IDENTIFIERS))
-    return Readable(columns, _KEYS.get(name, 1))
+    return Readable(columns, _KEYS.get(name, 1), "task" if name == "comparison" else "")
 
 
 def _has_codes(study: Study) -> bool:
@@ -169,7 +186,9 @@ def _cell_names(
     names: dict[object, Callable[[Any], Text]] = dict.fromkeys(_CLASS_COLUMNS, class_title)
     if table in ("clusters", "checked-points"):  # Elsewhere a label is as the user wrote it.
         names |= {"label": class_title, "suggested": class_title}
-    if table == "crosswalk":  # A label may span several classes.
+    if table == "crosswalk":
+        names["layer"] = from_table(ROLES)
+        # A label may span several classes.
         names["class"] = lambda values: " + ".join(str(class_title(each)) for each in values.split(" + "))
     if study:
         names["planned"] = partial(planned_name, study)
@@ -178,7 +197,6 @@ def _cell_names(
         "day": from_table(DAY_TITLES),
         "decision": from_table(DECISION_NAMES),
         "group": group_name,
-        "layer": from_table(ROLES),
         "leading": listed,
         "matched_by": from_table(MATCHED_BY),
         "method": method_title,
@@ -214,7 +232,7 @@ def _header(column: str, class_title: Callable[[str], Text]) -> Text:
 
 def _column(name: object, title: str, cells: pd.Series, *, is_amount: bool = False) -> Column:
     if cells.dtype.kind not in "iuf":
-        return Column(title, cells)
+        return Column(title, cells, name=name)
     most = next((most for kind, most in _DECIMALS.items() if re.search(kind, str(name))), _USUAL_DECIMALS)
     return Column(title, cells, _decimals(cells.to_numpy(float, na_value=np.nan), most), is_amount, name)
 
