@@ -11,6 +11,7 @@ from panel.custom import JSComponent
 
 from urbanzones.category_names import group_name, listed, plain
 from urbanzones.messages import Message, counted, joined
+from urbanzones.views.text import with_breaks
 from urbanzones_dashboard.wording import on_page
 
 STATIC = Path(__file__).with_name("static")
@@ -33,6 +34,7 @@ _TEMPLATES.filters |= {
     "listed": listed,
     "group_name": group_name,
     "on_page": on_page,
+    "with_breaks": with_breaks,
 }
 
 

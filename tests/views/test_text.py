@@ -1,7 +1,9 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from urbanzones.views.text import wrapped
+from urbanzones.schemes import SCHEMES, built_in
+from urbanzones.views.text import pieces, with_breaks, wrapped
 
 
 @given(st.text("ab-/(),1.居住（），。 ", max_size=60), st.integers(1, 20))
@@ -13,11 +15,22 @@ def test_wrapping_loses_nothing_and_every_line_fits(text, width):
 
 def test_lines_end_between_words_and_never_before_a_closing_mark():
     assert wrapped("public and green land", lambda line: len(line) <= 11) == ["public and", "green land"]
-    assert wrapped("居住用地，商业（零售）", lambda line: len(line) <= 4) == [
-        "居住用",
-        "地，商业",
+    assert wrapped("甲乙丙丁，商业（零售）", lambda line: len(line) <= 4) == [
+        "甲乙丙",
+        "丁，商业",
         "（零售）",
     ]
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_no_word_of_a_classs_chinese_name_is_broken(scheme):
+    for each in built_in(scheme).classes:
+        assert {piece for piece in pieces(each.name_zh) if len(piece) == 1} <= {"与", "和"}
+
+
+def test_a_page_is_told_where_a_label_may_break():
+    assert with_breaks("A 公共管理与服务").split("\u200b") == ["A 公共", "管理", "与", "服务"]
+    assert with_breaks("Old town / harbour (east)") == "Old town / harbour (east)"
 
 
 def test_no_chinese_character_is_left_alone_on_the_last_line():

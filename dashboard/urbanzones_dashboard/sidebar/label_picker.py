@@ -10,6 +10,7 @@ from panel.viewable import Viewable, Viewer
 from urbanzones import Study
 from urbanzones.functions import UNIDENTIFIED
 from urbanzones.study import classes
+from urbanzones.views.text import with_breaks
 from urbanzones_dashboard.shortcuts import Shortcuts
 from urbanzones_dashboard.widgets import WIDE, pass_on_at_once
 from urbanzones_dashboard.wording import on_page, tr
@@ -63,7 +64,7 @@ class LabelPicker(Viewer):
             f".bk-btn:nth-child({n})::after {{ background: {colour}; }}"
             for n, (_, colour) in enumerate(choices.values(), 1)
         )
-        options = {title: value for title, (value, _) in choices.items()}
+        options = {with_breaks(title): value for title, (value, _) in choices.items()}
         self._buttons.param.update(options=options, stylesheets=[*WIDE["stylesheets"], "".join(dots)])
 
     def _pressed(self, index: int) -> None:
