@@ -16,6 +16,7 @@ from urbanzones.views.choices import Choices
 from urbanzones.views.colourings import COLOURINGS, colour_zones
 from urbanzones_dashboard import MapView
 from urbanzones_dashboard.map.outlines import outlines, poi_positions
+from urbanzones_dashboard.map.poi_layer import POI_STYLES, _in_view
 from urbanzones_dashboard.map.zone_map import ZoneMap
 
 
@@ -179,6 +180,20 @@ def test_the_legend_covers_no_zone_and_the_bar_is_in_reach_on_small_screens(app,
     app.set("Name of cluster 0", name)
     assert legend_is_clear()
     assert legend.get_by_text(name).evaluate("text => text.scrollWidth <= text.clientWidth")
+
+
+def test_the_city_is_centred_beside_or_below_the_legend_and_never_in_a_corner(app, town_study):
+    west, south, east, north = outlines(town_study).shapes.total_bounds
+    for width, height in ((1366, 768), (1200, 768), (1100, 1000), (1920, 900)):
+        app.page.set_viewport_size({"width": width, "height": height})
+        middle = np.reshape(app.settle(600).extent(), (2, 2)).mean(axis=0)
+        offset = np.subtract(app.pixel((west + east) / 2, (south + north) / 2), app.pixel(*middle))
+        assert np.abs(offset).min() < 2
+
+
+@pytest.mark.parametrize("style", [style for style in POI_STYLES if style != "hidden"])
+def test_a_view_of_ground_with_no_poi_shows_no_points(town_study, style):
+    assert _in_view(town_study, style, ((0, 1), (0, 1), 800, 600), "en").points.empty
 
 
 def displayed(view):

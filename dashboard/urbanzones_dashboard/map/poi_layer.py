@@ -166,13 +166,15 @@ def _in_view(study: Study, style: str, viewport: tuple[Any, ...], language: str)
 def _described(study: Study, style: str, points: pd.DataFrame, colours: list[str]) -> pd.DataFrame:
     """Give these points their colours and the text of their tooltips."""
     pois = study.city.pois.iloc[points.index]
-    groups = [on_page(group_name(str(group))) for group in pois["group"]]
-    kinds = pois["category"].astype(str).map(plain).astype(str) + " · " + pd.Series(groups, pois.index, str)
+    kinds = [f"{plain(poi.category)} · {on_page(group_name(str(poi.group)))}" for poi in pois.itertuples()]
     if style == "topic":
         topics = study.topics.poi_topics[points.index]
-        kinds += [" · " + tr("topic {topic}", topic=topic) if topic >= 0 else "" for topic in topics]
+        kinds = [
+            f"{kind} · {tr('topic {topic}', topic=topic)}" if topic >= 0 else kind
+            for kind, topic in zip(kinds, topics, strict=True)
+        ]
     colour = [colours[key] for key in points["key"]]
-    return points[["x", "y"]].assign(colour=colour, name=poi_names(pois).tolist(), kind=kinds.tolist())
+    return points[["x", "y"]].assign(colour=colour, name=poi_names(pois).tolist(), kind=kinds)
 
 
 def _layers(shown: InView) -> hv.Overlay:

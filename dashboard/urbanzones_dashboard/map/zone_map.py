@@ -12,9 +12,10 @@ import param
 from bokeh import events, models
 from bokeh.models.annotations import ScaleBar
 from panel.viewable import Viewable
+from rich.cells import cell_len
 
 from urbanzones.messages import Message
-from urbanzones.views.colourings import Colouring
+from urbanzones.views.colourings import Colouring, Swatch
 from urbanzones.views.colours import ACCENT, INK
 from urbanzones_dashboard.library_words import describe_tools
 from urbanzones_dashboard.map.basemap import Tiles
@@ -25,6 +26,8 @@ from urbanzones_dashboard.markup import OVERLAY, STATIC, Markup
 from urbanzones_dashboard.wording import tr
 
 WATER = "#cbdde8"
+LEGEND_LETTERS = 21
+"""The length at which a label in the legend takes another line. Chosen by trial."""
 STAGE = {"position": "relative"}
 """The styles of a layout over which legends and captions are placed."""
 TILES_FAILED = Message(
@@ -69,7 +72,7 @@ class ZoneMap(param.Parameterized):
         self._failed_urls: set[str] = set()
         self.zones = ZoneLayer(name)
         self._camera = Columns(f"{name}-camera", "home", "target", "move")
-        self._legend_size = Columns(f"{name}-legend", "rows")
+        self._legend_size = Columns(f"{name}-legend", "lines")
         self._legend = Markup("legend.html", styles=OVERLAY)
         self._layers: list[hv.DynamicMap | hv.Element] = []
         self._basemap = self.add_layers(_basemap, (None, Tiles()))
@@ -95,7 +98,7 @@ class ZoneMap(param.Parameterized):
             self._move(home=outlines.shapes.total_bounds, target=outlines.shapes.total_bounds)
         self.zones.show(outlines, colouring)
         self._colouring = colouring
-        self._legend_size.update(rows=[sum(1 + len(swatch.subtypes) for swatch in colouring.swatches)])
+        self._legend_size.update(lines=[_legend_lines(colouring.swatches)])
         self._show_legend()
 
     def mark(self, rows: Sequence[int] | np.ndarray, *, alone: bool = False) -> None:
@@ -201,6 +204,13 @@ class ZoneMap(param.Parameterized):
     def _moved(self, x_range: tuple[float, float], y_range: tuple[float, float]) -> None:
         if self._size.width:
             self.viewport = x_range, y_range, self._size.width, self._size.height
+
+
+def _legend_lines(swatches: Sequence[Swatch]) -> int:
+    """About how many lines of text these entries of a legend take."""
+    return sum(
+        1 + cell_len(str(each.label)) // LEGEND_LETTERS + _legend_lines(each.subtypes) for each in swatches
+    )
 
 
 def _basemap(data: tuple[Backdrop | None, Tiles]) -> hv.Overlay:

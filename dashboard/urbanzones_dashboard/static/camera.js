@@ -2,8 +2,9 @@
 
 const EARTH_RADIUS = 6378137
 const LEGEND_WIDTH = 210 // The most that markup.css allows, with the margin.
-const LEGEND_HEIGHT = 230 // That of a legend with the five functions and one more class.
-const ROW_HEIGHT = 22 // Each further row adds about this much, as some take two lines.
+const LEGEND_FRAME = 100 // The height of a legend's margin, title and note, with a line to spare.
+const LINE_HEIGHT = 18
+const TOOLBAR_WIDTH = 42
 const TOOLBAR_HEIGHT = 180
 const REST_MS = 100 // The map is at rest after this long without a move. Chosen by trial.
 
@@ -20,20 +21,19 @@ export default ({ plot, camera, scale_bar, legend }, cause, _data, { index }) =>
     x.setv({ start: centre_x - (scale * width) / 2, end: centre_x + (scale * width) / 2 })
     y.setv({ start: centre_y - (scale * height) / 2, end: centre_y + (scale * height) / 2 })
   }
-  // Fit a box beside the legend, and below the toolbar if there is height to spare. Since the legend may
-  // grow, the box goes below the legend only to be much larger.
+  const height_of_legend = LEGEND_FRAME + LINE_HEIGHT * (legend?.data.lines[0] ?? 0)
+  // Centre a box between the legend and the toolbar or below both, wherever it is larger.
   const fit = (box) => {
     const [west, south, east, north] = box
-    const scaleFor = ([left, top]) =>
-      1.05 * Math.max((east - west) / Math.max(width - left, 1), (north - south) / Math.max(height - top, 1))
-    const spare = height - (1.05 * (north - south)) / scaleFor([LEGEND_WIDTH, 0])
-    const height_of_legend = LEGEND_HEIGHT + ROW_HEIGHT * Math.max((legend?.data.rows[0] ?? 0) - 7, 0)
-    const [beside, below] = [[LEGEND_WIDTH, Math.min(spare, TOOLBAR_HEIGHT)], [0, height_of_legend]]
-    const [left, top] = !legend ? [0, 0] : scaleFor(beside) < 1.2 * scaleFor(below) ? beside : below
-    const scale = scaleFor([left, top])
-    look((west + east - left * scale) / 2, (south + north + top * scale) / 2, scale)
-    x.view = { ...x.view, box, home, width, start: x.start }
+    const scaleFor = ([left, top, right]) =>
+      1.05 * Math.max((east - west) / Math.max(width - left - right, 1), (north - south) / Math.max(height - top, 1))
+    const [between, below] = [[LEGEND_WIDTH, 0, TOOLBAR_WIDTH], [0, Math.max(height_of_legend, TOOLBAR_HEIGHT), 0]]
+    const [left, top, right] = !legend ? [0, 0, 0] : scaleFor(between) < scaleFor(below) ? between : below
+    const scale = scaleFor([left, top, right])
+    look((west + east - (left - right) * scale) / 2, (south + north + top * scale) / 2, scale)
+    x.view = { ...x.view, box, home, width, start: x.start, room_for_legend: top || Infinity }
   }
+  const outgrown = cause === legend && height_of_legend > x.view?.room_for_legend + LINE_HEIGHT
 
   // After a switch of language, the map starts where the page before has left it.
   const before = !x.view && plot.name === "map" && sessionStorage.getItem("view of map")
@@ -43,7 +43,7 @@ export default ({ plot, camera, scale_bar, legend }, cause, _data, { index }) =>
     x.view = { width }
   } else if (cause.event_name === "reset") fit(home)
   else if (cause === camera || !x.view) fit(target)
-  else if ((cause === plot || cause === legend) && x.view.start === x.start) fit(x.view.box)
+  else if ((cause === plot || outgrown) && x.view.start === x.start) fit(x.view.box)
   else if (cause === plot) {
     const scale = (x.end - x.start) / x.view.width
     x.view.width = width
