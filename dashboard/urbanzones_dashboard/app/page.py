@@ -29,6 +29,8 @@ warnings.filterwarnings("ignore", "reference already known")
 FONT = '-apple-system, "Segoe UI", Arial, "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif'
 PAGE = {"position": "relative", "background": "white", "overflow": "hidden", "--bokeh-base-font": FONT}
 LEFT_COLUMN = {"overflow": "hidden auto", "min-height": "0", "border-right": "1px solid #dfe3e8"}
+UNSQUEEZED = ":host > * { flex: none !important; max-height: none !important; }"
+"""Bokeh would cut each section to the column's height, and draw the next over the rest of it."""
 
 
 class Dashboard(NotebookViewer):
@@ -59,7 +61,9 @@ class Dashboard(NotebookViewer):
         data, studies, exports = DataDialog(store), StudiesDialog(store), ExportDialog(store)
         controls = Controls(store)
         settings = DataSummary(store), controls, ResultSummary(store)
-        left = pn.Column(*settings, width=272, sizing_mode="stretch_height", styles=LEFT_COLUMN)
+        left = pn.Column(
+            *settings, width=272, sizing_mode="stretch_height", styles=LEFT_COLUMN, stylesheets=[UNSQUEEZED]
+        )
         map_view = MapView(store)
         centre = pn.Column(
             map_view, Drawer(store, TABS), sizing_mode="stretch_both", styles={"min-width": "0"}
