@@ -15,6 +15,7 @@ from urbanzones import language
 from urbanzones.io.options import DATUMS
 from urbanzones.messages import Column, Message, Subject, Text, as_option, word
 from urbanzones.settings import PARAMETERS, Parameters
+from urbanzones.views.values import value_name
 
 PAGE_LANGUAGES: WeakKeyDictionary[Document, str] = WeakKeyDictionary()
 """The language of each browser tab that is served."""
@@ -120,7 +121,7 @@ def _as_control(subject: Subject) -> Text:
     label = Message(Parameters.param[name].label or name)
     if value is None:
         return Message("“{label}”", label=label)
-    return Message("“{label}” set to {value}", label=label, value=value)
+    return Message("“{label}” set to {value}", label=label, value=value_name(name, str(value)))
 
 
 def _in_field(value: object, label: str) -> Message:

@@ -1,4 +1,4 @@
-"""POI categories as readers see them."""
+"""POI categories and road classes as readers see them."""
 
 import re
 
@@ -31,6 +31,24 @@ _GROUPS = {
     "transport": Message("transport"),
 }
 """The groups of an OpenStreetMap extract, and then those of the simulated city."""
+ROAD_NAMES = {
+    "motorway": Message("motorway"),
+    "trunk": Message("trunk"),
+    "primary": Message("primary"),
+    "secondary": Message("secondary"),
+    "tertiary": Message("tertiary"),
+    "unclassified": Message("unclassified"),
+    "residential": Message("residential street"),
+    "living_street": Message("living street"),
+    "service": Message("service road"),
+    "pedestrian": Message("pedestrian street"),
+    "track": Message("farm track"),
+    "cycleway": Message("cycleway"),
+    "footway": Message("footway"),
+    "path": Message("path"),
+    "steps": Message("steps"),
+}
+"""OpenStreetMap's common road classes, from the largest down."""
 
 
 def plain(categories: object) -> str:
@@ -69,3 +87,8 @@ def with_key(category: object) -> str:
 def group_name(group: str) -> Text:
     """A POI group's name. Those that urbanzones gives come in the reader's language."""
     return _GROUPS.get(group, group)
+
+
+def road_name(road_class: str) -> Text:
+    """A road class's name. One that is not OpenStreetMap's is shown as it is."""
+    return ROAD_NAMES.get(road_class, road_class)

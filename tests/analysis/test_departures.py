@@ -1,5 +1,7 @@
 """A street of 200 m blocks, each of which is one case."""
 
+import re
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -10,6 +12,8 @@ from urbanzones import Study
 from urbanzones.analysis.departures import UNPLANNED, departures, plan_matrix
 from urbanzones.errors import MissingInputError
 from urbanzones.export.report import report_html
+from urbanzones.messages import word
+from urbanzones.views import planning
 from urbanzones.views.colourings import colour_zones
 
 X, Y, SIDE, STEP, CRS = 400_000, 3_800_000, 200, 1000, "EPSG:32649"
@@ -145,3 +149,20 @@ def test_a_plan_with_no_known_class_says_so_and_the_run_goes_on(street, plan, tm
         departures(study)
     study.export(tmp_path, tables_only=True)
     assert any("nothing is compared" in note for note in study.notes)
+
+
+def test_an_area_with_no_name_is_evidence_in_the_readers_language(street):
+    areas = street.zone_layer[:1].assign(category="landuse=industrial")[["category", "geometry"]]
+    evidence = listed(street.variant(areas=areas)).loc["works on housing", "evidence"]
+    assert "industrial (1)" in str(evidence)
+    assert not re.search("[a-z]", word(evidence, language="zh"))
+
+
+def test_a_choice_of_classes_is_named_and_not_only_coded(street, plan):
+    study = street.variant(scheme="gb50137", plan=plan.replace({"label": {"M1": "M1/W1", "M2": "M1/W1"}}))
+    labels = {word(swatch.label, language="zh") for swatch in colour_zones(study, "departures").swatches}
+    assert {"工业或物流仓储 → 居住", "居住 → 公共服务"} <= labels
+    assert str(planning.plan_classes(study)[2]["industry / storage"]) == "M/W Industry or Warehouse"
+    table = report_html(study, {}).partition('<table class="departures">')[2].partition("</table>")[0]
+    assert "Industry or Warehouse" in table and "class is M1/W1." in table
+    assert "Probability" in table and "Confidence" not in table

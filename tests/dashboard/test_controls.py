@@ -1,10 +1,15 @@
+from dataclasses import replace
+
+import numpy as np
 import panel as pn
 import pytest
 from playwright.sync_api import expect
 
 from urbanzones import Study
+from urbanzones.language import use_language
 from urbanzones.settings import PRESETS
 from urbanzones_dashboard.sidebar.controls import Controls
+from urbanzones_dashboard.sidebar.name_lists import RoadClasses
 
 
 @pytest.fixture
@@ -123,3 +128,20 @@ def test_ctrl_z_after_choosing_a_method_undoes_the_method_alone(app):
         app.page.keyboard.press("Control+z")
     expect(method.locator("option:checked")).to_have_text("Auto")
     expect(app.page.get_by_label("Clusters (K)")).to_have_value("4")
+
+
+def test_road_classes_are_chosen_by_name_with_their_ramps_and_the_largest_first(town):
+    classes = np.resize(["residential", "primary_link", "alley", "primary"], 8)
+    view = RoadClasses(Study(replace(town, roads=town.roads[:8].assign(road_class=classes))))
+    with use_language("zh"):
+        (widget,) = pn.panel(view).select(pn.widgets.MultiChoice)
+    assert widget.labels == ["主干路 (4)", "居住区道路 (2)", "alley (2)"]
+    widget.value = ["primary"]
+    assert view.store.study.road_classes == ["primary"]
+
+
+def test_the_scores_lie_below_the_open_settings_and_not_over_them(app):
+    app.page.get_by_text("More settings").click()
+    last = app.page.get_by_label("Title", exact=True)
+    expect(last).to_be_visible()
+    assert app.page.locator(".figures").first.bounding_box()["y"] > last.bounding_box()["y"]

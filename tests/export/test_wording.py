@@ -12,6 +12,8 @@ from urbanzones import Study
 from urbanzones.analysis.sweep import sweep, sweep_of
 from urbanzones.export import bundle, side_by_side
 from urbanzones.export.catalogue import TABLES
+from urbanzones.export.figures.matrices import heat_map
+from urbanzones.export.figures.page import Page
 from urbanzones.export.figures.rendering import drawing_of
 from urbanzones.export.report import report_html
 from urbanzones.export.tables.readable import readable
@@ -98,3 +100,31 @@ def test_the_report_lists_parameters_in_words(bare):
     listed = report_html(bare, {}).partition('<ul class="parameters">')[2]
     assert "Fewest POIs · min_pois</span> not set" in listed
     assert not re.search(r"None|True|False|\{\}|\[\]", listed)
+
+
+def test_a_chinese_report_names_each_choice_beside_the_value_to_type(bare):
+    study = bare.variant(method="spatial-lda", scheme="gb50137", title="ward", iterations=5)
+    with use_language("zh"):
+        text, _, listed = report_html(study, {}).partition('<ul class="parameters">')
+    assert "方法为空间 LDA" in text and "Ward 连接" in text
+    for value in (
+        "空间 LDA · spatial-lda",
+        "空间交叉验证 · spatial",
+        "GB 50137 · gb50137",
+        "title</span> ward<",
+    ):
+        assert value in listed
+
+
+def test_the_table_of_data_names_its_layers_alike(full):
+    layers = readable(TABLES["data"].data(full, USUAL), "data", full).columns[0].cells
+    assert {"roads", "reference"} <= set(layers)
+
+
+def test_a_narrow_plan_matrix_heads_its_columns_with_codes_and_explains_each(full):
+    study = full.variant(scheme="gb50137", figure_width="one-column")
+    page, heat = Page(study), heat_maps.plan(study)
+    heat_map(page, heat)
+    texts = [text.get_text() for text in page.figure.texts]
+    assert "R" in heat.codes.values() and set(heat.codes.values()) <= set(texts)
+    assert all(name in " ".join(texts) for name in heat.labels[1])

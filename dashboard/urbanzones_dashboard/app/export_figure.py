@@ -15,11 +15,12 @@ from urbanzones.export.figures.rendering import needs_caption
 from urbanzones.language import LANGUAGES, language_name
 from urbanzones.settings import EXPORT_SETTINGS, ExportSettings
 from urbanzones.views.extents import as_degrees, as_extent, district_names, padded
+from urbanzones.views.values import value_name
 from urbanzones_dashboard.dialogs import CSS, WIDE
 from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.state.store import Snapshot
 from urbanzones_dashboard.view import View
-from urbanzones_dashboard.wording import tr, translate_parameters
+from urbanzones_dashboard.wording import on_page, tr, translate_parameters
 
 PREVIEW_DPI = {"one-column": 240, "two-columns": 190, "a4": 170, "a3": 85}
 """Each gives about twice the pixels that the preview has room for, so that it is sharp on any screen."""
@@ -40,12 +41,7 @@ class ExportOptions(View):
         form.param.dpi.allow_None = form.param.font_size.allow_None = True  # An emptied box gives None.
         form.param.watch(self._submit, list(EXPORT_SETTINGS))
         look: dict[str, Any] = WIDE | {"description": None}
-        widths = {
-            tr("One column (89 mm)"): "one-column",
-            tr("Two columns (183 mm)"): "two-columns",
-            tr("A4, upright"): "a4",
-            tr("A3, on its side"): "a3",
-        }
+        widths = {on_page(value_name("figure_width", each)): each for each in form.param.figure_width.objects}
         languages = {tr("As on the screen"): "", **{language_name(code): code for code in LANGUAGES}}
         # Panel shows no label for the value None, so this menu is not made by `from_param`.
         self._language = pn.widgets.Select(

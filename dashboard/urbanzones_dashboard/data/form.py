@@ -130,9 +130,7 @@ class Form(Viewer):
             *(self._column_list(role, headers, {}) for role, headers in trial.headers.items()),
             *dict.fromkeys(map(self._other_column, asked)),
             *(self._column_list(role, trial.columns, found) for role in listed),
-            self._plain(
-                TextInput, "crs", label=reading_field("crs"), placeholder=tr("If not stated: EPSG:32649")
-            ),
+            self._plain(TextInput, "crs", label=reading_field("crs"), placeholder=tr("Such as EPSG:32649")),
             self._plain(Select, "encoding", label=reading_field("encoding"), options=_optional(ENCODINGS)),
         ]
 

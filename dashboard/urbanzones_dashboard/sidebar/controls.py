@@ -11,9 +11,10 @@ from urbanzones import Study
 from urbanzones.messages import Message
 from urbanzones.methods import METHODS, get_method
 from urbanzones.settings import ABOUT_THE_DATA, CLASSING, EXPORT_SETTINGS, PARAMETERS, PRESETS, Parameters
-from urbanzones_dashboard.data.leave_out import LeaveOut
+from urbanzones.views.values import value_name
 from urbanzones_dashboard.markup import Markup
 from urbanzones_dashboard.sidebar.classes import ClassControls, ClassesDialog
+from urbanzones_dashboard.sidebar.name_lists import LeaveOut, RoadClasses
 from urbanzones_dashboard.state.store import Snapshot, Store
 from urbanzones_dashboard.view import View
 from urbanzones_dashboard.widgets import FULL, STYLE, WIDE, button, pass_on_at_once
@@ -21,28 +22,13 @@ from urbanzones_dashboard.wording import on_page, tr, translate_parameters
 
 MAIN = ("n_clusters", "distance_threshold", "n_topics", "network_distance")
 FOLDED = [
-    name for name in PARAMETERS if name not in ("method", "leave_out", *MAIN, *CLASSING, *EXPORT_SETTINGS)
+    name
+    for name in PARAMETERS
+    if name not in ("method", "leave_out", "road_classes", *MAIN, *CLASSING, *EXPORT_SETTINGS)
 ]
 DECLARED: Any = Parameters.param
 LISTS = [name for name in PARAMETERS if isinstance(DECLARED[name], param.List)]
 PRESET_TITLES = {"spatial-lda-paper": Message("Spatial LDA"), "road-glove-paper": Message("Road GloVe")}
-CHOICES = {
-    "auto": Message("auto"),
-    "parcels": Message("parcels"),
-    "square": Message("square"),
-    "h3": Message("h3"),
-    "ward": Message("ward"),
-    "single": Message("single"),
-    "labels": Message("labels"),
-    "reference": Message("reference"),
-    "plan": Message("plan"),
-    "nothing": Message("nothing"),
-    "spatial": Message("spatial"),
-    "random": Message("random"),
-    "land-use": Message("land-use"),
-    "zoning": Message("zoning"),
-}
-"""The names of the values that the folded lists offer. In English they are the command line's."""
 
 Form = param.parameterized_class(
     "Form",
@@ -146,11 +132,15 @@ class Controls(View):
         narrow = {"css_classes": ["narrow"], "margin": (0, 4, 0, 0)}
         buttons = [button(title, partial(self.store.change, **presets[title]), **narrow) for title in presets]
         widgets = {name: WIDE | _options(name) for name in FOLDED} | {"min_pois": self._fewest}
+        fields = partial(pn.Param, self.form, widgets=widgets, show_name=False, **FULL)
+        after_zones = FOLDED.index("min_pois")
         fold.objects = [
             pn.pane.HTML(tr("Use a paper's settings, or the defaults"), css_classes=["hint"], **WIDE),
             pn.Row(*buttons, margin=(0, 0, 4, 14)),
             LeaveOut(self.store),
-            pn.Param(self.form, parameters=FOLDED, widgets=widgets, show_name=False, **FULL),
+            fields(parameters=FOLDED[:after_zones]),
+            RoadClasses(self.store),
+            fields(parameters=FOLDED[after_zones:]),
         ]
 
     def _values(self) -> dict[str, Any]:
@@ -183,7 +173,7 @@ def _options(name: str) -> dict[str, Any]:
         box = pn.widgets.IntInput if isinstance(DECLARED[name], param.Integer) else pn.widgets.FloatInput
         return {"type": box, "start": start, "end": end}
     if isinstance(DECLARED[name], param.Selector):
-        return {"options": {on_page(CHOICES.get(value, value)): value for value in DECLARED[name].objects}}
+        return {"options": {on_page(value_name(name, value)): value for value in DECLARED[name].objects}}
     return {"placeholder": tr("With commas between")} if name in LISTS else {}
 
 

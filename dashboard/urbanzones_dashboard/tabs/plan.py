@@ -27,7 +27,7 @@ from urbanzones_dashboard.wording import on_page, tr
 
 MOST_LISTED = 1000
 """The length at which the list is cut. A cell of the matrix narrows it, and the download has every row."""
-WIDTHS = {"planned": None, "found": None, "confidence": 56, "area_ha": 56, "decision": 62}
+WIDTHS = {"planned": None, "found": None, "probability": 56, "area_ha": 56, "decision": 62}
 
 
 class PlanTab(Tab):
@@ -40,7 +40,7 @@ class PlanTab(Tab):
         self._matrix = ZoneMatrix(self, "plan", Message("km²"), width=330)
         self._matrix.hint = Message("Planned ↓ Found → · Departures are in brackets")
         self._totals, self._evidence = caption(), caption()
-        self._table = Table({_title(name): width for name, width in WIDTHS.items()}, self._go_to)
+        self._table = Table({on_page(header(name)): width for name, width in WIDTHS.items()}, self._go_to)
         labels: dict[Decision, str] = {
             "accepted": tr("Accept"),
             "dismissed": tr("Dismiss"),
@@ -62,7 +62,7 @@ class PlanTab(Tab):
         study = snapshot.study
         return {
             "matrix": (heat_maps.plan(study, by_code=True), planning.plan_zones(study)),
-            "list": planning.departure_list(study),
+            "list": planning.departure_list(study, short=True),
             "doubts": planning.doubts(study),
             "totals": planning.departure_totals(study),
         }
@@ -123,15 +123,10 @@ def _cells(rows: pd.DataFrame) -> dict[str, pd.Series]:
     cells = {
         "planned": with_dots(rows["planned"].map(on_page), rows["planned_colour"]),
         "found": with_dots(rows["found"].map(on_page), rows["found_colour"]),
-        "confidence": rows["confidence"].map("{:.0%}".format),
+        "probability": rows["probability"].map("{:.0%}".format),
         "area_ha": rows["area_ha"].map("{:,.1f}".format),
         "decision": html(
             '<span title="{1}">{0}</span>', *(rows[name].map(on_page) for name in ("decision", "evidence"))
         ),
     }
-    return {_title(name): column for name, column in cells.items()}
-
-
-def _title(name: str) -> str:
-    """A column's header. The confidence in a departure must not be taken for that in the zone's class."""
-    return tr("Probability") if name == "confidence" else on_page(header(name))
+    return {on_page(header(name)): column for name, column in cells.items()}

@@ -164,7 +164,8 @@ def _places(study: Study, rows: pd.Index) -> pd.DataFrame:
     # A POI that came as a polygon is among both, and counts once.
     both = [table.groupby(["zone", "name", "use"]).sum() for table in (points, areas)]
     places = pd.concat(both).groupby(level=[0, 1, 2]).max().query("ground > 0").reset_index()
-    titles = {plain(category): category_name(category) for category in prior.index}
+    categories = {*prior.index, *outlines.rows.reindex(columns=["category"])["category"].dropna()}
+    titles = {plain(category): category_name(category) for category in sorted(categories)}
     return places.assign(name=[titles.get(name, name) for name in places["name"]])
 
 

@@ -23,6 +23,7 @@ from urbanzones.views.captions import labelled_note, methods_paragraph, warnings
 from urbanzones.views.clusters import cluster_cards
 from urbanzones.views.comparisons import parameter_label
 from urbanzones.views.headers import header
+from urbanzones.views.values import value_name
 
 MOST_DISTRICTS, MOST_DEPARTURES = 40, 30
 """Where the report cuts its lists. The exported tables are whole."""
@@ -65,7 +66,7 @@ def report_html(study: Study, pictures: Mapping[str, bytes], warning: Text = "")
 
 
 def _parameters(study: Study) -> Iterator[tuple[Text, Text]]:
-    """Each parameter's label and keyword, and its value as it is typed. Flags and gaps are in words."""
+    """Each parameter's label and keyword, and its value in words and, if that differs, as it is typed."""
     for name, value in study.metrics["parameters"].items():
         if isinstance(value, bool):
             value = Message("yes") if value else Message("no")
@@ -74,8 +75,15 @@ def _parameters(study: Study) -> Iterator[tuple[Text, Text]]:
         elif isinstance(value, dict):
             value = joined(f"{label}={target}" for label, target in value.items())
         elif isinstance(value, list | tuple):
-            value = Message("your own") if name == "scheme" else joined(value)
+            value = Message("your own") if name == "scheme" else joined(_value(name, each) for each in value)
+        else:
+            value = _value(name, value)
         yield f"{parameter_label(name)} · {name}", value
+
+
+def _value(parameter: str, value: object) -> str:
+    name = str(value_name(parameter, str(value)))
+    return str(value) if name.lower() == str(value).lower() else f"{name} · {value}"
 
 
 def _balance(study: Study) -> dict[str, Any]:
@@ -91,7 +99,7 @@ def _balance(study: Study) -> dict[str, Any]:
 
 def _plan(study: Study) -> dict[str, Any]:
     try:
-        listed = planning.departure_list(study).loc[planning.standing(study).index]
+        listed = planning.departure_list(study, short=True).loc[planning.standing(study).index]
     except MissingInputError:
         return {}
     return {

@@ -38,7 +38,7 @@ _SHORT_ZH = {
     "体育与文化用地": "文体",
     "非建设用地": "非建设用地",
 }
-"""How the standards' long names stand in the name of a mixture."""
+"""How the standards' long names stand beside other names, as in that of a mixture."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +111,10 @@ class Scheme:
         known = self.by_value.get(value)
         return by_language(en=known.name, zh=known.name_zh) if known else value
 
+    def short_name(self, value: str) -> Text:
+        """The `name` of one of the classes, for a narrow place. The standards' Chinese names are long."""
+        return by_language(en=self.by_value[value].name, zh=_short_zh(self.by_value[value]))
+
     def title(self, value: str) -> Text:
         """The `name`, after the code where the scheme has codes: "R Residential". Legends show this."""
         code = self.code(value)
@@ -124,14 +128,15 @@ class Scheme:
         return [self.by_value[part] for part in parts] if is_pair else []
 
 
+def _short_zh(known: LandClass) -> str:
+    return _SHORT_ZH.get(known.name_zh) or known.name_zh.removesuffix("用地") or known.name
+
+
 def _mixed_name(first: LandClass, second: LandClass) -> Message:
     english = f"{first.name} and {second.name[:1].lower() + second.name[1:]}"
     if {first.value, second.value} == {"residential", "commercial"}:
         return by_language(en=english, zh="商住混合")
-    short = [
-        _SHORT_ZH.get(each.name_zh) or each.name_zh.removesuffix("用地") or each.name
-        for each in (first, second)
-    ]
+    short = map(_short_zh, (first, second))
     return by_language(en=english, zh="{}与{}混合".format(*short) if first.name_zh else "")
 
 

@@ -12,6 +12,7 @@ from urbanzones.models.auto.learning.learner import LABELS_FOR_TREES
 from urbanzones.schemes.scheme import SCHEMES
 from urbanzones.settings import PARAMETERS
 from urbanzones.study import Study
+from urbanzones.views.values import value_name
 
 
 def by_method(study: Study) -> Message:
@@ -91,7 +92,7 @@ def _data(study: Study) -> Iterator[Text]:
         "Functional zones were identified with urbanzones {version} (method {method}, seed {seed}) from "
         "{pois:,} points of interest (POIs) in {categories:,} categories, in {crs}.",
         version=version("urbanzones"),
-        method=study.method,
+        method=study.recipe.title,
         seed=study.seed,
         pois=len(study.city.pois),
         categories=study.categories.nunique(),
@@ -155,7 +156,7 @@ def _features(study: Study) -> Iterator[Message]:
             "threshold {distance_threshold:g} m), and each group was a document for LDA with {n_topics} "
             "topics, fitted by {iterations} sweeps of Gibbs sampling (spatial LDA; ISPRS Int. J. Geo-Inf. "
             "13(7):220).",
-            **used,
+            **used | {"linkage": value_name("linkage", study.linkage)},
         )
         if method == "spatial-lda":
             yield Message("Each zone was described by the mean of its groups' topic shares.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -35,6 +34,8 @@ class HeatMap:
     note: Message
     names: Mapping[Any, Text] = field(default_factory=dict)
     """What readers call the classes on the axes."""
+    codes: Mapping[Any, str] = field(default_factory=dict)
+    """What may head the columns where their names do not fit."""
 
     @property
     def labels(self) -> tuple[pd.Index, pd.Index]:
@@ -153,15 +154,18 @@ def plan(study: Study, *, by_code: bool = False) -> HeatMap:
     top, form = departed.max(axis=None) or 1, "{:,.1f}" if areas.max(axis=None) >= 10 else "{:.2f}"
 
     def written(table: pd.DataFrame) -> pd.DataFrame:
-        return table.map(form.format).replace({"0.0": "<0.1", "0.00": "<0.01"})
+        texts = table.map(form.format).mask(table >= 100, table.map("{:,.0f}".format))
+        return texts.replace({"0.0": "<0.1", "0.00": "<0.01"})
 
     text = written(areas).where(areas > 0, "") + ("\n(" + written(departed) + ")").where(departed > 0, "")
     ramp = Ramp(sampled("Oranges"), ((0, "0"), (1, form.format(top))))
     note = Message("km² of departures, also given in brackets")
-    name = partial(planning.planned_name, by_code=True) if by_code else planning.planned_title
+    name = planning.planned_code if by_code else planning.planned_title
     names = {key: name(study, key) for axis in areas.axes for key in axis}
+    codes = {key: code for key in areas if (code := study.class_code(key)) != key}
     areas = _named(areas, Message("Planned"), Message("Found"))
-    return replace(_heat(areas, text, (departed / top).where(departed > 0), ramp, note), names=names)
+    heat = _heat(areas, text, (departed / top).where(departed > 0), ramp, note)
+    return replace(heat, names=names, codes=codes)
 
 
 def agreement(table: pd.DataFrame) -> HeatMap:

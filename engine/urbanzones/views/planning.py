@@ -82,24 +82,32 @@ def balance_note(study: Study) -> Message:
     return sentences(parts)
 
 
-def planned_name(study: Study, planned: str, *, by_code: bool = False) -> Text:
-    """The name of a class or of a choice of several, such as "M/W". A single class has its code if asked."""
+def planned_name(study: Study, planned: str, *, short: bool = False) -> Text:
+    """The name of a class, or the short names of a choice of several."""
     if planned == UNPLANNED:
         return Message("no clear plan")
     values = planned.split(plan.EITHER)
+    return Message(
+        "{names: or }", names=tuple(_name(study, each, short or len(values) > 1) for each in values)
+    )
+
+
+def _name(study: Study, value: str, short: bool) -> Text:
+    scheme = study.class_scheme
+    return scheme.short_name(value) if short and value in scheme.by_value else study.class_name(value)
+
+
+def planned_code(study: Study, planned: str) -> Text:
+    """The code of a class or of a choice of several, such as "M/W", or else its `planned_name`."""
+    values = planned.split(plan.EITHER)
     codes = [study.class_code(value) for value in values]
-    if codes != values and (by_code or len(values) > 1):
-        return "/".join(codes)
-    return Message("{names: or }", names=tuple(map(study.class_name, values)))
+    return planned_name(study, planned) if codes == values else "/".join(codes)
 
 
 def planned_title(study: Study, planned: str) -> Text:
-    """The `planned_name` in full, for a legend: any codes, and then every class's name."""
-    values, codes = planned.split(plan.EITHER), planned_name(study, planned, by_code=True)
-    if isinstance(codes, Message):
-        return codes
-    names = Message("{names: or }", names=tuple(map(study.class_name, values)))
-    return Message("{code} {name}", code=codes, name=names)
+    """The `planned_name` after any codes, for a legend."""
+    code, name = planned_code(study, planned), planned_name(study, planned)
+    return name if code == name else Message("{code} {name}", code=code, name=name)
 
 
 def standing(study: Study) -> pd.DataFrame:
@@ -108,17 +116,20 @@ def standing(study: Study) -> pd.DataFrame:
     return table[table["decision"] != "dismissed"]
 
 
-def departure_list(study: Study) -> pd.DataFrame:
-    """The `departures` by zone row, with classes and decisions by name, and the classes' colours."""
+def departure_list(study: Study, *, short: bool = False) -> pd.DataFrame:
+    """The `departures` by zone row, with classes and decisions by name, and the classes' colours.
+
+    Readers see the confidence in a departure as its `probability`, lest they take it for that in the class.
+    """
     table, colours = pd.DataFrame(departures(study)), planned_colours(study)
     described = plan.legend(study).set_index("label")["description"]
     return pd.DataFrame(
         {
             "zone_id": table["zone_id"],
-            "planned": table["planned"].map(lambda name: planned_name(study, name)),
+            "planned": table["planned"].map(lambda name: planned_name(study, name, short=short)),
             "plan_label": (table["plan_label"] + " " + table["plan_label"].map(described)).str.strip(),
-            "found": table["found"].map(study.class_name),
-            "confidence": table["confidence"],
+            "found": table["found"].map(lambda name: _name(study, name, short)),
+            "probability": table["confidence"],
             "area_ha": table["area_m2"] / 1e4,
             "decision": table["decision"].map(DECISION_NAMES),
             "evidence": table["evidence"],
@@ -210,9 +221,8 @@ def directions(study: Study) -> Classes:
         key, colour = f"{planned} → {found}", study.colours[found]
         keys[table.index[(table["planned"] == planned) & (table["found"] == found)]] = key
         colours[key] = _free([colour, *tones(colour)], colours)
-        labels[key] = Message(
-            "{planned} → {found}", planned=planned_name(study, planned), found=study.class_name(found)
-        )
+        before, after = planned_name(study, planned, short=True), _name(study, found, short=True)
+        labels[key] = Message("{planned} → {found}", planned=before, found=after)
     colours |= {"other": MUTED, "none": NO_VALUE, UNPLANNED: "#f7f7f5"}
     labels |= {"other": Message("other departures"), "none": Message("no clear departure")}
     return keys, colours, labels | {UNPLANNED: planned_name(study, UNPLANNED)}

@@ -29,7 +29,14 @@ def _matrices(page: Page, heats: Sequence[HeatMap], titles: Sequence[Text]) -> N
     first, em, line = heats[0], page.em, LEADING * page.small
     rows, columns = map(list, first.labels)
     left, across, cell = _columns(page, rows, len(columns), len(heats))
-    if rows == columns and _level(page, columns, cell) is None and _widest(page, columns) > 7 * page.small:
+    note: Text = first.note
+    if first.codes and _level(page, columns, cell, most=2) is None:
+        # The rows explain most of the codes, and the note explains the rest.
+        keys = dict(zip(first.values.columns, columns, strict=True))
+        others = tuple(name for key, name in keys.items() if key in first.codes and name not in rows)
+        note = Message("{note}. Codes: {names}", note=note, names=others) if others else note
+        columns = [first.codes.get(key, name) for key, name in keys.items()]
+    elif rows == columns and _level(page, columns, cell) is None and _widest(page, columns) > 7 * page.small:
         # Long names would take much room on their side, so the columns get the numbers of the rows.
         columns = [str(number) for number in range(1, len(rows) + 1)]
         rows = [
@@ -71,7 +78,7 @@ def _matrices(page: Page, heats: Sequence[HeatMap], titles: Sequence[Text]) -> N
                 y += _column_names(page, columns, x, y, cell) + _PAD * em / 2
                 y += page.write(x + width / 2, y, page.wrap(first.values.columns.name, width), ha="center")
                 page.y = max(page.y, y)
-    legend_below(page, Legend(ramp=first.ramp, note=first.note))
+    legend_below(page, Legend(ramp=first.ramp, note=note))
 
 
 def _widest(page: Page, texts: Sequence[str]) -> float:
@@ -113,11 +120,11 @@ def _cells(
             page.write(*middle, text.splitlines(), size, centred=True, ha="center", color=ink)
 
 
-def _level(page: Page, names: list[str], cell: float) -> list[list[str]] | None:
+def _level(page: Page, names: list[str], cell: float, most: int = 4) -> list[list[str]] | None:
     """The names' lines, if they fit level under their columns with no word split."""
     words = [piece.strip() for name in names for piece in pieces(name)]
     lines = [page.wrap(name, cell - 2, page.small) for name in names]
-    return lines if _widest(page, words) <= cell - 2 and max(map(len, lines)) <= 4 else None
+    return lines if _widest(page, words) <= cell - 2 and max(map(len, lines)) <= most else None
 
 
 def _column_names(page: Page, names: list[str], left: float, top: float, cell: float) -> float:
