@@ -5,11 +5,12 @@ import panel as pn
 from playwright.sync_api import expect
 
 from urbanzones.schemes import built_in
-from urbanzones.schemes.files import scheme_table
+from urbanzones.schemes.files import AUTOMATIC, scheme_table
 from urbanzones.simulation.overlays import plant_departures
 from urbanzones.views.colourings import colour_zones
-from urbanzones_dashboard.sidebar.classes import MatchEditor
+from urbanzones_dashboard.sidebar.classes import ClassControls, MatchEditor
 from urbanzones_dashboard.sidebar.label_picker import offered
+from urbanzones_dashboard.state.store import Store
 
 
 def test_a_scheme_mixed_zones_and_the_match_from_the_page(app, town_study, tmp_path):
@@ -85,3 +86,13 @@ def test_a_plans_code_is_shown_with_its_description_and_matched_by_itself(town_s
     row = table.value["label"].tolist().index("501 行政办公用地")
     editor._matched(SimpleNamespace(row=row, value="green"))
     assert list(editor.store.study.crosswalk) == ["501"]
+
+
+def test_the_controls_follow_a_scheme_and_a_mixed_share_that_change_at_once(town_study):
+    store = Store(town_study.variant(method="counts"))
+    controls = ClassControls(store, lambda: None)
+    controls.__panel__()
+    store.change(scheme="gb50137", mixed=0.35)
+    assert (controls.scheme, controls.mixed, len(store.done)) == ("gb50137", 0.35, 1)
+    store.undo()
+    assert (controls.scheme, controls.mixed, store.study.mixed, store.done) == (AUTOMATIC, 0, None, [])

@@ -60,7 +60,8 @@ class ClassControls(pn.viewable.Viewer):
         mixed = pn.widgets.Select.from_param(self.param.mixed, width=76, margin=(0, 0, 0, 6), **STYLE)
         self._match = button(Message("Match labels to classes…"), self._edit, **WIDE)
         self._follow_study()
-        self.param.watch(self._submit, ["scheme", "mixed"])
+        for name in ("scheme", "mixed"):
+            self.param.watch(self._submit, name)
         self._store.param.watch(self._follow_study, "version")
         return pn.Column(pn.Row(scheme, mixed, **WIDE), self._match, sizing_mode="stretch_width")
 
