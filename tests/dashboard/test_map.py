@@ -191,6 +191,24 @@ def test_the_city_is_centred_beside_or_below_the_legend_and_never_in_a_corner(ap
         assert np.abs(offset).min() < 2
 
 
+def test_pointing_at_the_map_while_more_zones_arrive_raises_no_error(app, town_study):
+    app.page.get_by_text("More settings").click()
+    app.set("Cell size (m)", 150)
+    point = outlines(town_study).shapes[100].representative_point()
+    app.evaluate(
+        """const [clientX, clientY] = argument, {events_el} = Bokeh.index.find_one(model("map")).canvas
+        const pointer = {clientX, clientY, isPrimary: true, pointerType: "mouse"}
+        const move = () => events_el.dispatchEvent(new PointerEvent("pointermove", pointer))
+        const keepMoving = async () => { for (let tick = 0; tick < 200; tick++) await move() }
+        model("map-zones").properties.data.change.connect(keepMoving)""",
+        app.pixel(point.x, point.y),
+    )
+    app.set("Zones", "square")
+    assert app.errors == []
+    app.hover(point.x, point.y)
+    expect(app.page.locator(".bk-tooltip-content")).to_contain_text("Zone")
+
+
 @pytest.mark.parametrize("style", [style for style in POI_STYLES if style != "hidden"])
 def test_a_view_of_ground_with_no_poi_shows_no_points(town_study, style):
     assert _in_view(town_study, style, ((0, 1), (0, 1), 800, 600), "en").points.empty

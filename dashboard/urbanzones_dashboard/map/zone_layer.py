@@ -17,12 +17,14 @@ from bokeh.models.renderers.glyph_renderer import GlyphRenderer
 from urbanzones.views.colourings import Colouring
 from urbanzones.views.colours import INK, MUTED
 from urbanzones_dashboard.map.outlines import Outlines
+from urbanzones_dashboard.markup import STATIC
 from urbanzones_dashboard.wording import tr
 
 LAND = "#f1f1ee"
 STRIPES = {"hatch_pattern": "/", "hatch_scale": 12, "hatch_weight": 2}
 """Bokeh draws two lines in each tile, so they cover about a third of a zone, and its main class leads."""
 
+_PAUSE_HOVER = (STATIC / "pause_hover.js").read_text(encoding="utf-8")
 # `subarray` fails on BokehJS's own array classes, so the slices come from a plain view of their memory.
 _SLICES = """
 const {buffer, byteOffset, length} = geometry.data[axis], plain = new Float64Array(buffer, byteOffset, length)
@@ -121,6 +123,8 @@ class ZoneLayer:
         hover = models.HoverTool(renderers=[zones], tooltips=tooltip, attachment="below", visible=False)
         hover.point_policy = "follow_mouse"
         figure.add_tools(hover)
+        pause = models.CustomJS(args={"plot": figure, "hover": hover}, code=_PAUSE_HOVER)
+        zones.data_source.js_on_change("data", pause)
 
     def show(self, outlines: Outlines, colouring: Colouring) -> None:
         columns = {"colour": colouring.colours.tolist(), "value": colouring.values.tolist()}

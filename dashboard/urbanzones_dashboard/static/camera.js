@@ -3,7 +3,7 @@
 const EARTH_RADIUS = 6378137
 const LEGEND_WIDTH = 210 // The most that markup.css allows, with the margin.
 const LEGEND_FRAME = 100 // The height of a legend's margin, title and note, with a line to spare.
-const LINE_HEIGHT = 18
+const LINE_HEIGHT = 16
 const TOOLBAR_WIDTH = 42
 const TOOLBAR_HEIGHT = 180
 const REST_MS = 100 // The map is at rest after this long without a move. Chosen by trial.
