@@ -12,6 +12,7 @@ from urbanzones import Study
 from urbanzones.analysis.departures import UNPLANNED, departures, plan_matrix
 from urbanzones.errors import MissingInputError
 from urbanzones.export.report import report_html
+from urbanzones.export.tables.readable import readable
 from urbanzones.messages import word
 from urbanzones.views import planning
 from urbanzones.views.colourings import colour_zones
@@ -166,3 +167,5 @@ def test_a_choice_of_classes_is_named_and_not_only_coded(street, plan):
     table = report_html(study, {}).partition('<table class="departures">')[2].partition("</table>")[0]
     assert "Industry or Warehouse" in table and "class is M1/W1." in table
     assert "Probability" in table and "Confidence" not in table
+    headers = {column.header for column in readable(departures(study), "departures", study).columns}
+    assert headers & {"Probability", "Confidence"} == {"Probability"}

@@ -151,12 +151,13 @@ def _evidence(study: Study) -> Iterator[Message]:
 def _features(study: Study) -> Iterator[Message]:
     method, used = study.method, {name: getattr(study, name) for name in PARAMETERS}
     if method in ("auto", "spatial-lda"):
+        used["linkage"] = value_name("linkage", study.linkage)
         yield Message(
             "The POIs of each zone were grouped by agglomerative clustering ({linkage} linkage, distance "
             "threshold {distance_threshold:g} m), and each group was a document for LDA with {n_topics} "
             "topics, fitted by {iterations} sweeps of Gibbs sampling (spatial LDA; ISPRS Int. J. Geo-Inf. "
             "13(7):220).",
-            **used | {"linkage": value_name("linkage", study.linkage)},
+            **used,
         )
         if method == "spatial-lda":
             yield Message("Each zone was described by the mean of its groups' topic shares.")

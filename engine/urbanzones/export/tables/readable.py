@@ -46,6 +46,8 @@ _CLASS_COLUMNS = (
 _CODE_COLUMNS = ("code", "planned_code", "found_code")
 _IDENTIFIERS = ("zone_id", "cluster", "topic", "seed", "point", "code")
 _KEYS = {"comparison": 2, "ablation": 2, "indicators": 2, "topic-words": 3, "sweep": 4}
+_HEADED_AS = {("departures", "confidence"): "probability"}
+"""Columns whose usual header would mean something else in this table."""
 _DECIMALS = {r"_m2$": 0, r"^percent|\(%\)$|^seconds$": 1, r"_km2|_ha$| EF$|^ef$": 2, r"^(lon|lat)$": 6}
 _USUAL_DECIMALS = 3
 
@@ -149,7 +151,7 @@ def readable(table: pd.DataFrame, name: str, study: Study | None = None) -> Read
             cells = _named(cells, lambda flag: Message("yes") if flag else "")
         elif column in names:
             cells = _named(cells, names[column])
-        title_of_column = str(_header(str(column), class_title))
+        title_of_column = str(_header(_HEADED_AS.get((name, column), str(column)), class_title))
         columns.append(_column(column, title_of_column, cells, is_amount=column not in _IDENTIFIERS))
     return Readable(columns, _KEYS.get(name, 1), "task" if name == "comparison" else "")
 
