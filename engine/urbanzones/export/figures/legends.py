@@ -119,9 +119,14 @@ class LegendBox:
         colours = ramp.colours(np.linspace(0, 1, steps))
         page.figure.add_artist(PolyCollection(bands, fc=colours, lw=0, transform=page.points))
         page.draw(rectangles([(left, top, width, height)]), line=MUTED, width=0.3)
-        for at, label in ramp.ticks:
-            side = {0.0: "left", 1.0: "right"}.get(at, "center")
-            page.write(left + at * width, top + height + 1, [str(label)], page.small, ha=side)
+        # The ends are labelled first. A label between them is left out if it would touch another.
+        taken: list[tuple[float, float]] = []
+        for at, label in sorted(ramp.ticks, key=lambda tick: 0 < tick[0] < 1):
+            length, is_end = page.measure(label, page.small), at in (0, 1)
+            start = left + at * width - length * (at if is_end else 0.5)
+            if is_end or all(start > high or start + length < low for low, high in taken):
+                page.write(start, top + height + 1, [str(label)], page.small)
+                taken.append((start - page.small / 4, start + length + page.small / 4))
 
 
 def _in_columns(heights: list[float], columns: int) -> list[tuple[int, float]]:
