@@ -1,11 +1,16 @@
+from types import SimpleNamespace
+
 import numpy as np
+import panel as pn
 from playwright.sync_api import expect
 
 from urbanzones.schemes import built_in
-from urbanzones.schemes.files import scheme_table
+from urbanzones.schemes.files import AUTOMATIC, scheme_table
 from urbanzones.simulation.overlays import plant_departures
 from urbanzones.views.colourings import colour_zones
+from urbanzones_dashboard.sidebar.classes import ClassControls, MatchEditor
 from urbanzones_dashboard.sidebar.label_picker import offered
+from urbanzones_dashboard.state.store import Store
 
 
 def test_a_scheme_mixed_zones_and_the_match_from_the_page(app, town_study, tmp_path):
@@ -70,3 +75,24 @@ def test_a_class_that_goes_out_of_use_moves_no_later_key(town_study):
     assert list(offered(study)) == both
     study.relabel(ids[1:2], "")
     assert list(offered(study)) == both[:-2]
+
+
+def test_a_plans_code_is_shown_with_its_description_and_matched_by_itself(town_study):
+    plan = town_study.zone_layer[["geometry"]][:2].assign(
+        code=["101", "501"], name=["居住用地", "行政办公用地"]
+    )
+    editor = MatchEditor(town_study.variant(plan=plan))
+    (table,) = pn.panel(editor).select(pn.widgets.Tabulator)
+    row = table.value["label"].tolist().index("501 行政办公用地")
+    editor._matched(SimpleNamespace(row=row, value="green"))
+    assert list(editor.store.study.crosswalk) == ["501"]
+
+
+def test_the_controls_follow_a_scheme_and_a_mixed_share_that_change_at_once(town_study):
+    store = Store(town_study.variant(method="counts"))
+    controls = ClassControls(store, lambda: None)
+    controls.__panel__()
+    store.change(scheme="gb50137", mixed=0.35)
+    assert (controls.scheme, controls.mixed, len(store.done)) == ("gb50137", 0.35, 1)
+    store.undo()
+    assert (controls.scheme, controls.mixed, store.study.mixed, store.done) == (AUTOMATIC, 0, None, [])

@@ -12,6 +12,7 @@ from urbanzones.models.auto.learning.learner import LABELS_FOR_TREES
 from urbanzones.schemes.scheme import SCHEMES
 from urbanzones.settings import PARAMETERS
 from urbanzones.study import Study
+from urbanzones.views.values import value_name
 
 
 def by_method(study: Study) -> Message:
@@ -91,7 +92,7 @@ def _data(study: Study) -> Iterator[Text]:
         "Functional zones were identified with urbanzones {version} (method {method}, seed {seed}) from "
         "{pois:,} points of interest (POIs) in {categories:,} categories, in {crs}.",
         version=version("urbanzones"),
-        method=study.method,
+        method=study.recipe.title,
         seed=study.seed,
         pois=len(study.city.pois),
         categories=study.categories.nunique(),
@@ -150,6 +151,7 @@ def _evidence(study: Study) -> Iterator[Message]:
 def _features(study: Study) -> Iterator[Message]:
     method, used = study.method, {name: getattr(study, name) for name in PARAMETERS}
     if method in ("auto", "spatial-lda"):
+        used["linkage"] = value_name("linkage", study.linkage)
         yield Message(
             "The POIs of each zone were grouped by agglomerative clustering ({linkage} linkage, distance "
             "threshold {distance_threshold:g} m), and each group was a document for LDA with {n_topics} "
