@@ -159,7 +159,8 @@ def test_each_long_step_can_be_cancelled_and_then_run_to_the_same_result(town, m
 
 
 def test_a_reference_in_classes_of_its_own_is_scored_through_held_out_votes(study):
-    study.reference = study.zone_layer[["zone_id"]].assign(label=[f"kind {n % 2}" for n in study.clusters])
+    kinds = np.where(study.functions.isin(["commercial", "industrial"]), "kind 1", "kind 0")
+    study.reference = study.zone_layer[["zone_id"]].assign(label=kinds)
     assert "held out" in study.evaluation.description
     assert study.metrics["scores"]["kappa"] > 0.8
 

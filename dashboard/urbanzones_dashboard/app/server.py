@@ -11,16 +11,20 @@ from typing import Any
 
 import panel as pn
 from bokeh.io import curdoc
+from bokeh.settings import settings as bokeh_settings
 from jinja2 import Template
 from tornado.websocket import WebSocketClosedError
 
 from urbanzones import InputError, Study
 from urbanzones.cli.parser import build_parser, study_values
 from urbanzones.messages import Message, Setting, Text
+from urbanzones.parallel import meanwhile
+from urbanzones.views.colourings import COLOURINGS, colour_zones
 from urbanzones_dashboard.app.access import LOCAL_NAMES, allow_origins, is_local
 from urbanzones_dashboard.app.login import translated_login_page
 from urbanzones_dashboard.app.page import Dashboard
 from urbanzones_dashboard.app.page_language import choose_language
+from urbanzones_dashboard.map.outlines import outlines
 
 USUAL_PORT = 5006
 """Panel's default port."""
@@ -58,6 +62,8 @@ def serve(
     language : str, optional
         The language that pages open in. By default, each follows its browser.
     """
+    # Bokeh's search for mistakes in plots takes a tenth of the time in which a page is built.
+    bokeh_settings.perform_document_validation.set_value(False)
     address = "127.0.0.1" if set(share) <= set(LOCAL_NAMES) else None
     chosen = os.environ.get("URBANZONES_PASSWORD")
     password = chosen or (token_urlsafe(12) if share else None)
@@ -90,7 +96,8 @@ def serve(
         hint = Message("The password is {password}  (URBANZONES_PASSWORD sets your own)", password=password)
         print(hint, flush=True)
     server.start()
-    server.io_loop.start()
+    with meanwhile(lambda: (outlines(study), colour_zones(study, next(iter(COLOURINGS))))):  # the first map
+        server.io_loop.start()
 
 
 def page_for(arguments: tuple[str, ...]) -> Dashboard | pn.Spacer:

@@ -39,19 +39,25 @@ def serve(options: Namespace) -> None:
 
     with progress_bars():
         study = _study(options)
-        with meanwhile(lambda: _read(study)) as read, meanwhile(lambda: read().mapped):
-            from urbanzones_dashboard.app import server
 
-            gc.freeze()
-            gc.enable()
-            read()
-    server.serve(
-        study,
-        port=options.port,
-        browser=not options.no_browser,
-        share=options.share,
-        language=options.language,
-    )
+    def read() -> "Study":
+        with progress_bars():
+            _ = study.whole_city  # A bad input is refused here, and not on the page.
+        return study
+
+    # The city is read during the imports, and its map is computed while the browser loads the page.
+    with meanwhile(read) as when_read, meanwhile(lambda: when_read().mapped):
+        from urbanzones_dashboard.app import server
+
+        gc.freeze()
+        gc.enable()
+        server.serve(
+            when_read(),
+            port=options.port,
+            browser=not options.no_browser,
+            share=options.share,
+            language=options.language,
+        )
 
 
 def run(options: Namespace) -> None:

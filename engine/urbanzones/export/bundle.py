@@ -19,7 +19,7 @@ from urbanzones.analysis.credit import credit
 from urbanzones.errors import InputError, MissingInputError
 from urbanzones.export import catalogue, side_by_side
 from urbanzones.export.catalogue import FIGURE_FORMATS, FIGURES, LAYER_FORMATS, TABLE_FORMATS, TABLES
-from urbanzones.export.figures import MissingFontError
+from urbanzones.export.figures import SMALL_PNG, MissingFontError
 from urbanzones.export.figures.rendering import CAPTION, Drawing, needs_caption, render_figure, titled
 from urbanzones.export.folder import Files, OutputFolder
 from urbanzones.export.layers import layer_to_bytes
@@ -335,9 +335,10 @@ def _figures_and_report(study: Study, names: Collection[str], formats: list[str]
         """The figure in each format, and its picture for the report."""
         try:
             with _unless_input_is_lacking(name):
-                wanted = dict.fromkeys([*formats, *["png"] * is_usual])
+                wanted = [*formats, *[SMALL_PNG] * is_usual]
                 drawn = render_figure(study, name, wanted, choices) if wanted else {}
-                return drawn, (drawn if is_usual else render_figure(usual, name, ["png"], choices))["png"]
+                small = drawn if is_usual else render_figure(usual, name, [SMALL_PNG], choices)
+                return drawn, small[SMALL_PNG]
         except MissingFontError as error:
             return error
         finally:

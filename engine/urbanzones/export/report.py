@@ -1,22 +1,19 @@
 """The report: one self-contained HTML file."""
 
-import io
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import jinja2
-import numpy as np
 
 from urbanzones.analysis.credit import credit
 from urbanzones.category_names import listed
 from urbanzones.errors import MissingInputError
 from urbanzones.export.catalogue import FIGURES
-from urbanzones.export.figures import MissingFontError
+from urbanzones.export.figures import SMALL_PNG, MissingFontError
 from urbanzones.export.figures.rendering import render_figure
 from urbanzones.language import current_language
 from urbanzones.messages import Message, Text, counted, joined, sentences
-from urbanzones.parallel import thread_map
 from urbanzones.study import Study
 from urbanzones.views import chart_tables, checked, planning
 from urbanzones.views.captions import labelled_note, methods_paragraph, warnings_and_notes
@@ -113,30 +110,17 @@ def _plan(study: Study) -> dict[str, Any]:
 def summary_html(study: Study) -> str:
     """The map and the clusters' cards, as a notebook shows a study."""
     try:
-        context = _context(study, {"map-function": render_figure(study, "map-function", ["png"])["png"]})
+        picture = render_figure(study, "map-function", [SMALL_PNG])[SMALL_PNG]
+        context = _context(study, {"map-function": picture})
     except MissingFontError as error:
         context = _context(study, {}, error.message)
     return _TEMPLATES.get_template("summary.html").render(context)
 
 
-def _small_base64(png: bytes) -> str:
-    """The picture as base64, reduced to 256 colours to save space."""
-    from PIL import Image
-
-    file = io.BytesIO()
-    picture = Image.open(io.BytesIO(png)).quantize(method=Image.Quantize.FASTOCTREE)
-    palette = np.reshape(picture.getpalette() or [], (-1, 3))
-    palette[np.asarray(picture)[0, 0]] = 255  # The paper was averaged with pale colours, and is white again.
-    picture.putpalette(palette.ravel().tolist())
-    picture.save(file, "png")
-    return b64encode(file.getvalue()).decode()
-
-
 def _context(study: Study, pictures: Mapping[str, bytes], warning: Text = "") -> dict[str, Any]:
-    small = zip(pictures, thread_map(_small_base64, pictures.values()), strict=True)
     return {
         "study": study,
-        "pictures": {name: (FIGURES[name].title, picture) for name, picture in small},
+        "pictures": {name: (FIGURES[name].title, b64encode(png).decode()) for name, png in pictures.items()},
         "warning": warning,
         "clusters": cluster_cards(study).reset_index().fillna({"typical": ""}).to_dict("records"),
     }

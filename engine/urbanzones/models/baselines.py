@@ -1,5 +1,6 @@
 """The baselines that treat a zone as a bag of POIs: category shares and plain LDA."""
 
+import logging
 from collections.abc import Iterator
 from math import ceil
 
@@ -49,6 +50,8 @@ def lda_topics(
     """
     from gensim.models import LdaModel
 
+    # It would advise more passes, which are not the user's to set, at each short refit of a small city.
+    logging.getLogger(LdaModel.__module__).setLevel(logging.ERROR)
     check_tokens(zone_of)
     counts = zone_counts(categories, zone_of, n_zones)
     rows = np.arange(n_zones) if centres is None else west_to_east(centres)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Protocol, cast
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,6 @@ from urbanzones.messages import Message, sentences
 from urbanzones.methods.interface import MethodResults
 from urbanzones.models.prediction import Classifier, Prediction
 from urbanzones.schemes import Scheme, Uses
-from urbanzones.study.tracking import Settings
-from urbanzones.study.truth import offered_labels
 
 LabelKey = tuple[str | None, ...]
 
@@ -29,6 +27,7 @@ class Scorable(MethodResults, Protocol):
     label_units: np.ndarray
     class_scheme: Scheme
     coarsely_scored: pd.Series
+    offered_labels: pd.Series
 
     def can_hold_out(self, labels: pd.Series) -> bool: ...
     def uses_of(self, label: str) -> Uses: ...
@@ -141,7 +140,7 @@ def _trained(study: Scorable, truth: pd.Series) -> tuple[pd.Series, Message]:
         return unseen.where(study.identified, UNIDENTIFIED), Message(
             "Only zones that did not train are scored"
         )
-    labels = offered_labels(cast(Settings, study))
+    labels = study.offered_labels
     tested = _held_out(study, label_key(study.training_labels), tuple(folds_of(study, labels)))
     classes = unseen.fillna(study.prediction_in_scheme(tested).classes)
     return with_unidentified(study, classes, labels), Message(

@@ -143,6 +143,7 @@ class Study(Settings):
     given_labels = _part(truth.given_labels)
     reference_labels = _part(truth.reference_labels)
     reference_is_given = _part(truth.reference_is_given)
+    offered_labels = _part(truth.offered_labels)
     training_labels = _part(truth.training_labels)
     shown_labels = _part(truth.shown_labels)
     labels_are_a_set = _part(truth.labels_are_a_set)

@@ -1,6 +1,6 @@
 """Draw one figure and save it in several formats."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -55,17 +55,16 @@ class Drawing:
             page.y += page.write(page.left, page.y, footer, page.small, color=MUTED)
         return page.finish()
 
-    def render(self, formats: Iterable[str], settings: ExportSettings) -> dict[str, bytes]:
+    def render(self, formats: Collection[str], settings: ExportSettings) -> dict[str, bytes]:
         """The file's contents in each format. `CAPTION` gives the title and the footnote as text."""
         from urbanzones.export.figures.style import drawn, styled, to_bytes
 
         with use_language(settings.language), styled(settings.font_size):
-            figure, caption = self.compose(settings), f"{self.title}\n\n{self.footnote}\n".encode()
-            contents = {
-                format: caption if format == CAPTION else drawn(figure, format, settings.dpi)
-                for format in formats
-            }
-        return {format: to_bytes(content, format, settings.dpi) for format, content in contents.items()}
+            contents = drawn(
+                self.compose(settings), [name for name in formats if name != CAPTION], settings.dpi
+            )
+            contents[CAPTION] = f"{self.title}\n\n{self.footnote}\n".encode()
+        return {format: to_bytes(contents[format], format, settings.dpi) for format in formats}
 
 
 def needs_caption(settings: ExportSettings) -> bool:
@@ -96,7 +95,7 @@ def drawing_of(study: Study, name: str, choices: Choices = USUAL) -> Drawing:
 
 
 def render_figure(
-    study: Study, name: str, formats: Iterable[str], choices: Choices = USUAL
+    study: Study, name: str, formats: Collection[str], choices: Choices = USUAL
 ) -> dict[str, bytes]:
     """Draw one of `FIGURES` under the study's export settings."""
     return drawing_of(study, name, choices).render(formats, study)

@@ -4,11 +4,13 @@ import io
 import re
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
@@ -17,6 +19,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from urbanzones.errors import InputError
+from urbanzones.export.figures import SMALL_PNG
 from urbanzones.export.figures.fonts import BASE_FONTS, PREFERRED, base_font
 from urbanzones.export.figures.truetype import as_truetype
 from urbanzones.functions import PALETTE
@@ -74,8 +77,8 @@ def styled(font_size: float) -> Iterator[None]:
         yield
 
 
-def drawn(figure: Figure, format: str, dpi: float) -> bytes | Image.Image:
-    """The figure as the bytes of an "svg" or "pdf" file, or as the pixels of a "png" or "tiff" file."""
+def drawn(figure: Figure, formats: Iterable[str], dpi: float) -> dict[str, bytes | Image.Image]:
+    """For each format, the bytes of an "svg" or "pdf" file, or else the pixels, which are drawn once."""
     if figure.get_size_inches().prod() * dpi**2 > MOST_PIXELS:
         raise InputError(
             Message(
@@ -84,8 +87,11 @@ def drawn(figure: Figure, format: str, dpi: float) -> bytes | Image.Image:
                 dpi=Setting("dpi"),
             )
         )
-    if format not in ("svg", "pdf"):
-        return _picture(figure, dpi)
+    pixels = cache(lambda: _picture(figure, dpi))
+    return {name: _vectors(figure, name, dpi) if name in ("svg", "pdf") else pixels() for name in formats}
+
+
+def _vectors(figure: Figure, format: str, dpi: float) -> bytes:
     file = io.BytesIO()
     if format == "svg":
         figure.savefig(file, format=format, dpi=dpi, metadata={"Date": None})
@@ -106,9 +112,19 @@ def to_bytes(content: bytes | Image.Image, format: str, dpi: float) -> bytes:
         # On flat colours, run-length matching is as small as zlib's default, in half the time.
         (about := PngInfo()).add_text("Software", _SOFTWARE)
         content.save(file, format, dpi=(dpi, dpi), compress_type=zlib.Z_RLE, pnginfo=about)
+    elif format == SMALL_PNG:
+        _in_palette(content).save(file, "png", dpi=(dpi, dpi), compress_level=3)
     else:
         content.save(file, format, dpi=(dpi, dpi), compression="tiff_lzw", software=_SOFTWARE)
     return file.getvalue()
+
+
+def _in_palette(picture: Image.Image) -> Image.Image:
+    picture = picture.quantize(method=Image.Quantize.FASTOCTREE)
+    palette = np.reshape(picture.getpalette() or [], (-1, 3))
+    palette[picture.getpixel((0, 0))] = 255  # The paper was averaged with pale colours, and is white again.
+    picture.putpalette(palette.ravel().tolist())
+    return picture
 
 
 def _with_stand_ins(match: re.Match[str]) -> str:

@@ -211,8 +211,8 @@ def sweep_tokens(
             for first in range(start, min(start + stride, stop)):
                 batch = range((stop - first + stride - np.uint64(1)) // stride)
                 for lane in batch:
-                    token = first + lane * stride
-                    document, word, old = document_rows[token], word_rows[token], topics[token]
+                    place = first + lane * stride
+                    document, word, old = document_rows[place], word_rows[place], topics[place]
                     space.document_rows[lane], space.word_rows[lane] = document, word
                     in_documents[document + old] -= 1
                     word_topics[word + old] -= learns

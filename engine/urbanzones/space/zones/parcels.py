@@ -9,6 +9,7 @@ import pandas as pd
 import shapely
 from scipy.spatial import KDTree
 
+from urbanzones.category_names import road_name
 from urbanzones.errors import InputError
 from urbanzones.messages import Message, Setting, sentences
 from urbanzones.parallel import thread_map
@@ -80,7 +81,8 @@ def cut_parcels(
         )
     if not main.any():
         main = streets if streets.any() else ~main
-    names = sorted({name.removesuffix("_link") for name in classes[main].dropna().unique()})[:12]
+    present = sorted({name.removesuffix("_link") for name in classes[main].dropna().unique()})
+    names = tuple(map(road_name, present[:12]))
     notes = [Message("Parcels are the blocks between roads of class {names}.", names=names)]
 
     with step(Message("Cutting parcels"), 4) as running:
