@@ -50,7 +50,7 @@ def main() -> None:
         print(f"### {title}\n\n{markdown(table)}\n")
     zones = results.groupby("city", sort=False)["zones"].max()
     print("Scored zones:", ", ".join(f"{city} {count}" for city, count in zones.items()), end=".\n\n")
-    print("Baltimore's classes are its own, so a cluster there takes its commonest class in the other folds.")
+    print("Baltimore has classes of its own, so a cluster there is matched to one by name and then by count.")
     for row in results[results["note"] != ""].itertuples():
         print(f"- {row.city}, {row.method}, {row.task}: {row.note}")
 

@@ -225,3 +225,11 @@ def test_warnings_are_printed_before_routine_notes(town, tmp_path, capsys):
     assert run("run", path, "--tables-only", "--out", tmp_path / "out") == 0
     printed = capsys.readouterr().out
     assert printed.index("Warning: Look at this.") < printed.index("A routine count.")
+
+
+def test_serve_refuses_zones_that_cannot_be_cut_before_it_listens(files):
+    inputs = ["--pois", files / "pois.parquet", "--roads", files / "roads.parquet", "--road-classes", "canal"]
+    command = [sys.executable, "-m", "urbanzones", "serve", "--no-browser", "--port", "0", *inputs]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (ended.returncode, ended.stdout) == (2, "")
+    assert ended.stderr.startswith("urbanzones: No road has the class canal.")

@@ -37,6 +37,12 @@ def test_finds_planted_clusters_and_numbers_them_by_size():
     assert np.bincount(clusters).tolist() == [80, 50, 20]
 
 
+def test_starts_side_by_side_find_what_scikit_learn_finds_in_turn(monkeypatch):
+    in_turn = [cluster(MIXTURES, 7, seed=seed) for seed in range(3)]
+    monkeypatch.setattr("urbanzones.models.clustering._SIDE_BY_SIDE_FROM", 0)
+    np.testing.assert_array_equal([cluster(MIXTURES, 7, seed=seed) for seed in range(3)], in_turn)
+
+
 @pytest.mark.filterwarnings("error")
 @given(
     arrays(np.int8, st.tuples(st.integers(1, 25), st.integers(1, 3)), elements=st.integers(0, 3)),

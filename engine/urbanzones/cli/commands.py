@@ -42,8 +42,7 @@ def serve(options: Namespace) -> None:
 
     def read() -> "Study":
         with progress_bars():
-            _ = study.whole_city  # A bad input is refused here, and not on the page.
-        return study
+            return _read(study)
 
     # The city is read during the imports, and its map is computed while the browser loads the page.
     with meanwhile(read) as when_read, meanwhile(lambda: when_read().mapped):

@@ -22,7 +22,7 @@ from urbanzones.errors import MissingInputError
 from urbanzones.export import side_by_side
 from urbanzones.export.bundle import figure_bytes
 from urbanzones.export.catalogue import FIGURES
-from urbanzones.export.figures import frames
+from urbanzones.export.figures import SMALL_PNG, frames
 from urbanzones.export.figures.page import Page
 from urbanzones.export.figures.rendering import Drawing, drawing_of
 from urbanzones.export.figures.style import styled
@@ -263,3 +263,11 @@ def test_a_name_in_the_3d_embedding_stands_at_its_dot(full):
     for row, box in names.items():
         assert (box.x0 + box.x1) / 2 == pytest.approx(dots[row, 0], abs=1)
         assert abs((box.y0 + box.y1) / 2 - dots[row, 1]) < 16
+
+
+def test_a_reports_picture_is_the_figure_in_fewer_colours_on_white_paper(full):
+    files = drawing_of(full, "map-function").render(["png", SMALL_PNG], full)
+    whole, small = (np.asarray(Image.open(io.BytesIO(png)).convert("RGB"), int) for png in files.values())
+    assert abs(whole - small).mean() < 0.02 * 255
+    assert small[0, 0].tolist() == [255, 255, 255]
+    assert len(files[SMALL_PNG]) < len(files["png"]) / 2
