@@ -17,7 +17,8 @@ class PointGrid:
     def __init__(self, xy: np.ndarray, among: np.ndarray | None = None) -> None:
         among = np.arange(len(xy)) if among is None else among
         xy = xy[among]
-        self._origin, span = (xy.min(axis=0), np.ptp(xy, axis=0)) if len(xy) else np.zeros((2, 2))
+        extent = xy if len(xy) else np.zeros((1, 2))
+        self._origin, span = extent.min(axis=0), np.ptp(extent, axis=0)
         side = float(max(np.sqrt(span.prod() / (len(xy) + 1)), span.max() / _MOST_CELLS_ACROSS, 1))
         columns, rows = (span / side).astype(np.int64) + 1
         cells = ((xy - self._origin) / side).astype(np.int64) @ (1, columns)

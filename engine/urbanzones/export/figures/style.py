@@ -122,7 +122,7 @@ def to_bytes(content: bytes | Image.Image, format: str, dpi: float) -> bytes:
 def _in_palette(picture: Image.Image) -> Image.Image:
     picture = picture.quantize(method=Image.Quantize.FASTOCTREE)
     palette = np.reshape(picture.getpalette() or [], (-1, 3))
-    palette[picture.getpixel((0, 0))] = 255  # The paper was averaged with pale colours, and is white again.
+    palette[np.asarray(picture)[0, 0]] = 255  # The paper was averaged with pale colours, and is white again.
     picture.putpalette(palette.ravel().tolist())
     return picture
 
