@@ -74,7 +74,7 @@ def rows(seed: int, slow: bool = False) -> Iterator[Row]:
         their_nmi = cluster_agreement(truth, clusters)["nmi"]
         quality = (
             f"clusters' NMI {nmi:.2f} against {their_nmi:.2f}; kappa {kappa:.2f} against {their_kappa:.2f}; "
-            f"parcels under 1 ha {(clustered.areas < HECTARE).mean():.0%} against "
+            f"parcels under 1 ha {(clustered.zone_areas < HECTARE).mean():.0%} against "
             f"{(parcels.area < HECTARE).mean():.0%}"
         )
         equal = bool(nmi >= their_nmi - SLACK and kappa >= their_kappa - SLACK)
