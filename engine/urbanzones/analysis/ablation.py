@@ -18,7 +18,6 @@ from urbanzones.models.counts import one_hot
 from urbanzones.progress import step
 from urbanzones.study import Study
 from urbanzones.study.scoring import folds_of, with_unidentified
-from urbanzones.study.truth import offered_labels
 
 SOURCES = {
     "nothing": Message("Nothing"),
@@ -120,7 +119,7 @@ def _classified(variant: Study, full: Study) -> pd.Series:
         classes = variant.functions.mask(labels.notna())
     if not full.can_hold_out(labels):
         return classes.where(full.identified, UNIDENTIFIED)
-    offered = offered_labels(full)
+    offered = full.offered_labels
     tested = held_out(variant.classifier, labels, folds_of(full, offered))
     tested = replace(tested, probabilities=tested.probabilities.dropna(), shares=tested.shares.dropna())
     return with_unidentified(full, classes.fillna(variant.prediction_in_scheme(tested).classes), offered)
