@@ -342,3 +342,18 @@ def test_keys_do_nothing_behind_a_dialog(app, town_study, opener):
     assert app.settle().header.get_attribute("data-version") == version
     with app.changing():  # Escape closed the dialog alone, so the zone is still selected.
         app.page.keyboard.press("3")
+
+
+def test_keys_work_after_a_dialog_is_closed_faster_than_the_server_reports_it_open(app, town_study):
+    app.click_zone(town_study, 20)
+    app.click("Export")
+    expect(dialog := app.page.get_by_role("dialog")).to_be_visible()
+    modal = app.page.evaluate_handle(
+        "[...Bokeh.documents[0].all_models].find(({type, open}) => type.endsWith('Modal') && open)"
+    )
+    app.page.keyboard.press("Escape")
+    expect(dialog).to_be_hidden()
+    app.settle()
+    modal.evaluate("modal => modal.setv({open: true}, {sync: false})")  # This is the server's late message.
+    with app.changing():
+        app.page.keyboard.press("3")

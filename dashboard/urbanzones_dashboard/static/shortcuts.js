@@ -12,6 +12,11 @@ function ancestors(element) {
   return host ? [host, ...ancestors(host)] : []
 }
 
+// A modal's `open` cannot tell: the server sets it in a message of its own, which may arrive after the user closed it.
+function dialogShown({ all_models }) {
+  return [...all_models].some((model) => model.type.endsWith("Modal") && Bokeh.index.find_one(model)?.modal?.shown)
+}
+
 export function render({ model, el }) {
   const press = (event) => {
     const key = shortcut(event)
@@ -20,8 +25,7 @@ export function render({ model, el }) {
     // A drop-down list uses plain keys to find an option, but has no undo of its own.
     if (path[0].matches(key.startsWith("ctrl+") ? TEXT_FIELDS : `select, ${TEXT_FIELDS}`)) return
     if (path[0] !== document.body && !path.includes(ancestors(el).at(-1))) return
-    const dialogOpen = [...model.document.all_models].some(({ type, open }) => type.endsWith("Modal") && open)
-    if (dialogOpen && !ancestors(el).some((host) => host.matches(".bk-panel-models-modal-Modal"))) return
+    if (dialogShown(model.document) && !ancestors(el).some((host) => host.matches(".bk-panel-models-modal-Modal"))) return
     event.preventDefault()
     model.send_msg(key)
   }
