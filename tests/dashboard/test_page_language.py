@@ -93,5 +93,5 @@ def test_an_input_method_triggers_no_shortcut_and_commits_no_half_word(app):
         assert app.settle().header.get_attribute("data-version") == version
         expect(field).to_be_focused()
         with app.changing():
-            field.press("Enter")
+            field.press("Enter", delay=100)  # A person holds a key for about this many milliseconds.
         expect(field).to_have_value("老cbd区")

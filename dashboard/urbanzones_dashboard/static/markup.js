@@ -39,10 +39,14 @@ export function render({ model, el }) {
     target.blur()
   })
   // Enter leaves any field of the page. That commits it also in a notebook, and frees the shortcuts.
+  // The field keeps the focus until the key is released, because only then does Panel report `enter_pressed`.
   const commit = (event) => {
     if (event.key !== "Enter" || event.isComposing || event.target !== outermost(el)) return
     const [field] = event.composedPath()
-    if (field.matches("input")) setTimeout(() => field.blur())
+    if (!field.matches("input")) return
+    const held = new AbortController()
+    field.addEventListener("keyup", ({ key }) => key === "Enter" && field.blur(), { signal: held.signal })
+    field.addEventListener("blur", () => held.abort(), { signal: held.signal })
   }
   document.addEventListener("keydown", commit, { capture: true })
   model.on("remove", () => document.removeEventListener("keydown", commit, { capture: true }))
